@@ -10,7 +10,7 @@ import rotiou
 from benchmarks import workloads
 from benchmarks.timing import duration, heading, in_turns, require, row, versus
 from benchmarks.workloads import AERIAL, CROWDED, SCENE
-from rotiou.threads import available_cores
+from rotiou.runtime.threads import available_cores
 
 AVX512 = bool(llvmlite.binding.get_host_cpu_features().get("avx512f"))
 

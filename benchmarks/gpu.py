@@ -10,7 +10,7 @@ import rotiou
 from benchmarks import workloads
 from benchmarks.timing import duration, heading, in_turns, require, row, versus
 from benchmarks.workloads import CROWDED, SCENE
-from rotiou.warmup import start_device
+from rotiou.runtime.warmup import start_device
 
 
 def finished(call):

@@ -10,9 +10,9 @@ from numba import boolean, cuda, float64, int64
 
 from benchmarks.timing import heading, row
 from rotiou.cuda import kernels
-from rotiou.geometry.metrics import SHAPES
 from rotiou.geometry.reading import READERS
-from rotiou.scoring import ENCLOSURES, scoring_for
+from rotiou.geometry.steps import SHAPES
+from rotiou.inputs.scoring import ENCLOSURES, scoring_for
 
 FLOATS, INTS = float64[::1], int64[::1]
 

@@ -6,7 +6,7 @@ import rotiou
 from benchmarks import workloads
 from benchmarks.timing import duration, heading, in_turns, megabytes, peak_memory, row, verdict
 from benchmarks.workloads import AERIAL, CROWDED, SCENE
-from rotiou.threads import available_cores
+from rotiou.runtime.threads import available_cores
 
 matrix, nms, match, agreement, iou, pairwise, loss = (
     partial(getattr(rotiou, name), format="opencv")

@@ -1,30 +1,66 @@
 """Exact IoU, GIoU, DIoU and CIoU of rotated boxes, their matrices, NMS and labeler agreement."""
 
-from rotiou.boxes import find_faults
-from rotiou.budget import Budget
 from rotiou.conversion import convert
-from rotiou.errors import DeviceError, InputError, LimitError
+from rotiou.errors import DeviceError, InputError, LimitError, Location
+from rotiou.inputs.arrays import Floats, Ints, Name
+from rotiou.inputs.conventions import FORMATS, ConventionFields
+from rotiou.inputs.preparing import find_faults
+from rotiou.inputs.scoring import METRICS, Enclosure, Metric
 from rotiou.losses import Loss, loss
 from rotiou.matching import Matching, match
-from rotiou.overlap import SparseMatrix, ciou, diou, giou, iof, iou, matrix, pairwise
+from rotiou.overlap import SparseMatrix, ciou, diou, giou, iof, ios, iou, matrix, pairwise
 from rotiou.review.agreement import agreement
 from rotiou.review.consensus import consensus
-from rotiou.review.report import Agreement, Consensus
-from rotiou.suppression import Kept, nms
-from rotiou.threads import get_threads, set_threads
+from rotiou.review.report import (
+    Agreement,
+    Bias,
+    Conflict,
+    ConflictType,
+    Consensus,
+    FusedImage,
+    FusedObject,
+    Interval,
+    LabelerScore,
+)
+from rotiou.runtime.budget import Budget
+from rotiou.runtime.cache import warm_marker
+from rotiou.runtime.threads import available_cores, get_threads, set_threads
+from rotiou.runtime.warmup import start_device, warm_up_steps
+from rotiou.suppression import Kept, Method, nms
+from rotiou.table import ShapeGroup, Table
 
 __all__ = [
+    "FORMATS",
+    "METRICS",
     "Agreement",
+    "Bias",
     "Budget",
+    "Conflict",
+    "ConflictType",
     "Consensus",
+    "ConventionFields",
     "DeviceError",
+    "Enclosure",
+    "Floats",
+    "FusedImage",
+    "FusedObject",
     "InputError",
+    "Interval",
+    "Ints",
     "Kept",
+    "LabelerScore",
     "LimitError",
+    "Location",
     "Loss",
     "Matching",
+    "Method",
+    "Metric",
+    "Name",
+    "ShapeGroup",
     "SparseMatrix",
+    "Table",
     "agreement",
+    "available_cores",
     "ciou",
     "consensus",
     "convert",
@@ -33,6 +69,7 @@ __all__ = [
     "get_threads",
     "giou",
     "iof",
+    "ios",
     "iou",
     "loss",
     "match",
@@ -40,4 +77,7 @@ __all__ = [
     "nms",
     "pairwise",
     "set_threads",
+    "start_device",
+    "warm_marker",
+    "warm_up_steps",
 ]

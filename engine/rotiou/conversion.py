@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rotiou.arrays import Flags, Floats
-from rotiou.boxes import Source, check_size_count, prepare, source
-from rotiou.budget import current_budget
-from rotiou.conventions import Convention, ConventionFields, resolve, resolve_second
 from rotiou.errors import InputError
 from rotiou.geometry.reading import CENTRE, PIVOT, TWO_CORNERS
-from rotiou.scoring import TOLERANCE
+from rotiou.inputs.arrays import Flags, Floats
+from rotiou.inputs.conventions import Convention, ConventionFields, resolve, resolve_second
+from rotiou.inputs.preparing import GivenRows, check_size_count, given_rows, prepare
+from rotiou.inputs.scoring import TOLERANCE
+from rotiou.runtime.budget import current_budget
 
 # Pairs of corners. The smallest rectangle around a quad has a side along one of them.
 _DIRECTIONS = ((0, 1), (1, 2), (2, 3), (3, 0), (0, 2), (1, 3))
@@ -46,7 +46,7 @@ def _by_field(rows: Floats) -> Floats:
     return np.ascontiguousarray(rows.T)
 
 
-def rectangles_of(given: Source) -> Rectangles:
+def rectangles_of(given: GivenRows) -> Rectangles:
     prepared, convention = _by_field(prepare(given, "rectangle")), given.convention
     angle = given.rows[:, 4] if convention.width == 5 else np.zeros(len(given.rows))
     if not convention.degrees:
@@ -56,7 +56,7 @@ def rectangles_of(given: Source) -> Rectangles:
     )
 
 
-def corners_of(given: Source) -> Floats:
+def corners_of(given: GivenRows) -> Floats:
     """A (4, 2, N) array in pixels. A quad keeps its own order."""
     prepared = prepare(given, "quad")
     if given.convention.width == 8:
@@ -138,7 +138,7 @@ def write_corners(corners: Floats, target: Convention) -> Floats:
     return np.ascontiguousarray((corners / _scales(target)).reshape(8, -1).T) + 0.0
 
 
-def _as_given_where_unchanged(rows: Floats, given: Source, target: Convention) -> Floats:
+def _as_given_where_unchanged(rows: Floats, given: GivenRows, target: Convention) -> Floats:
     """Numbers that mean the same in both conventions are copied: 0.3 does not come back as 0.30000000000000004."""
     old = given.convention
     if old.layout == target.layout and np.array_equal(_scales(old), _scales(target)):
@@ -151,7 +151,7 @@ def _as_given_where_unchanged(rows: Floats, given: Source, target: Convention) -
     return rows
 
 
-def _rewrite(given: Source, target: Convention, fit: bool) -> Floats:
+def _rewrite(given: GivenRows, target: Convention, fit: bool) -> Floats:
     if target.width == 8:
         return write_corners(corners_of(given), target)
     if given.convention.width <= target.width:
@@ -174,7 +174,7 @@ def convert(
 
     A box that the target cannot hold is refused, unless `fit` allows the smallest one around it.
     """
-    given, target = source(boxes, resolve(convention), "boxes"), resolve_second(to, convention, "to")
+    given, target = given_rows(boxes, resolve(convention), "boxes"), resolve_second(to, convention, "to")
     if not isinstance(fit, bool | np.bool_):
         raise InputError(("fit",), "Expected true or false")
     check_size_count(target, len(given.rows))

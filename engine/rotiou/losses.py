@@ -6,17 +6,17 @@ from typing import Literal, NamedTuple, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rotiou.arrays import Floats
-from rotiou.boxes import source, two_conventions
-from rotiou.budget import current_budget
-from rotiou.conventions import FORMATS
 from rotiou.cpu.backend import run_pairs
 from rotiou.cpu.loops import address_of, loss_loop
 from rotiou.errors import InputError
 from rotiou.geometry.gradients import COUNTER_CLOCKWISE, IN_DEGREES, loss_step
 from rotiou.geometry.reading import CENTRE
+from rotiou.inputs.arrays import Floats
+from rotiou.inputs.conventions import FORMATS
+from rotiou.inputs.preparing import given_rows, two_conventions
+from rotiou.inputs.scoring import PENALTIES, Enclosure, choose_scoring
 from rotiou.overlap import PairFields, check_aligned
-from rotiou.scoring import PENALTIES, Enclosure, choose_scoring
+from rotiou.runtime.budget import current_budget
 
 LossMetric = Literal["iou", "giou", "diou", "ciou"]
 _FORMATS = [name for name, known in FORMATS.items() if known.width == 5 and known.layout == CENTRE]
@@ -54,7 +54,7 @@ def loss(
     if metric != "iou" and metric not in tuple(PENALTIES):
         raise InputError(("metric",), "Expected one of iou, giou, diou, ciou")
     scoring = choose_scoring(own, other, metric, enclosure)
-    moving, fixed = source(pred, own, "pred"), source(target, other, "target")
+    moving, fixed = given_rows(pred, own, "pred"), given_rows(target, other, "target")
     check_aligned(moving, fixed)
     count = len(moving.rows)
     current_budget().spend(count * _COST, count * 6)

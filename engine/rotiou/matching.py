@@ -6,16 +6,15 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rotiou.arrays import Ints, as_names, as_number, check_length, encode, select
-from rotiou.assignment import assign
-from rotiou.boxes import prepare, shape_of, source, two_conventions
-from rotiou.budget import current_budget
-from rotiou.collector import collector_paused
+from rotiou.cpu.assignment import assign
 from rotiou.cpu.backend import iou_loops
 from rotiou.cpu.join import find_pairs, plan_join
 from rotiou.errors import InputError
+from rotiou.inputs.arrays import Ints, as_names, as_number, check_length, encode, select
+from rotiou.inputs.preparing import given_rows, prepare, shape_of, two_conventions
+from rotiou.inputs.scoring import TOLERANCE
 from rotiou.overlap import PairFields
-from rotiou.scoring import TOLERANCE
+from rotiou.runtime.budget import current_budget
 
 
 @dataclass(slots=True)
@@ -71,7 +70,6 @@ def _unmatched(matched: Ints, count: int) -> list[int]:
     return indices
 
 
-@collector_paused()
 def match(
     a: ArrayLike,
     b: ArrayLike,
@@ -84,7 +82,7 @@ def match(
     """The most pairs that have equal labels and reach the threshold, and among those the most total IoU."""
     convention_a, convention_b = two_conventions(fields, fields.pop("b_convention", None))
     shape, floor = shape_of(convention_a, convention_b), floor_for(as_number(threshold, "threshold", 0, 1))
-    rows, cols = prepare(source(a, convention_a, "a"), shape), prepare(source(b, convention_b, "b"), shape)
+    rows, cols = prepare(given_rows(a, convention_a, "a"), shape), prepare(given_rows(b, convention_b, "b"), shape)
     groups, budget = _label_groups(labels_a, len(rows), labels_b, len(cols)), current_budget()
     pairs = find_pairs(plan_join(rows, cols, iou_loops(shape), floor, groups), budget)
     everything = np.ones(len(pairs.rows), np.bool_)

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple, Unpack, overload
 
 from numpy.typing import ArrayLike
 
-from rotiou.arrays import Floats, Ints, as_number
-from rotiou.boxes import Source, two_conventions
-from rotiou.budget import current_budget
-from rotiou.conventions import ConventionFields
-from rotiou.devices import Device, backend_for
 from rotiou.errors import InputError
-from rotiou.scoring import TOLERANCE, Enclosure, Metric, choose_scoring
+from rotiou.inputs.arrays import Floats, Ints, as_number
+from rotiou.inputs.conventions import ConventionFields
+from rotiou.inputs.preparing import GivenRows, two_conventions
+from rotiou.inputs.scoring import TOLERANCE, Enclosure, Metric, choose_scoring
+from rotiou.runtime.budget import current_budget
+from rotiou.runtime.devices import Device, backend_for
 
 
 class PairFields(ConventionFields, total=False):
@@ -35,7 +35,7 @@ class SparseMatrix(NamedTuple):
     values: Floats
 
 
-def check_aligned(a: Source, b: Source) -> None:
+def check_aligned(a: GivenRows, b: GivenRows) -> None:
     if len(a.rows) != len(b.rows):
         message = f"Expected {len(a.rows)} boxes as in {a.loc[0]}, got {len(b.rows)}; a matrix compares all with all"
         raise InputError(b.loc, message, "length")
@@ -53,7 +53,7 @@ def pairwise(
     backend = backend_for(fields.pop("device", None), a, b)
     convention_a, convention_b = two_conventions(fields, fields.pop("b_convention", None))
     scoring = choose_scoring(convention_a, convention_b, metric, enclosure)
-    rows, cols = backend.source(a, convention_a, "a"), backend.source(b, convention_b, "b")
+    rows, cols = backend.given_rows(a, convention_a, "a"), backend.given_rows(b, convention_b, "b")
     check_aligned(rows, cols)
     current_budget().spend(len(rows.rows) * scoring.cost, len(rows.rows))
     values: Floats = backend.pairs(rows, cols, scoring)
@@ -68,6 +68,11 @@ def iou(a: ArrayLike, b: ArrayLike, *, enclosure: Enclosure | None = None, **fie
 def iof(a: ArrayLike, b: ArrayLike, *, enclosure: Enclosure | None = None, **fields: Unpack[ScoreFields]) -> Floats:
     """Shared area over the area of a[i]. From 0 to 1."""
     return pairwise(a, b, metric="iof", enclosure=enclosure, **fields)
+
+
+def ios(a: ArrayLike, b: ArrayLike, *, enclosure: Enclosure | None = None, **fields: Unpack[ScoreFields]) -> Floats:
+    """Shared area over the area of the smaller of a[i] and b[i]. From 0 to 1."""
+    return pairwise(a, b, metric="ios", enclosure=enclosure, **fields)
 
 
 def giou(a: ArrayLike, b: ArrayLike, *, enclosure: Enclosure | None = None, **fields: Unpack[ScoreFields]) -> Floats:
@@ -116,8 +121,8 @@ def matrix(
         raise InputError(("b_convention",), "There is no b for this to describe; give b, or leave this out")
     convention_a, convention_b = two_conventions(fields, b_convention)
     scoring = choose_scoring(convention_a, convention_b, metric, enclosure)
-    rows = backend.source(a, convention_a, "a")
-    cols = rows if b is None else backend.source(b, convention_b, "b")
+    rows = backend.given_rows(a, convention_a, "a")
+    cols = rows if b is None else backend.given_rows(b, convention_b, "b")
     height, width = len(rows.rows), len(cols.rows)
     if min_value is None:
         current_budget().spend(height * width * scoring.cost, height * width)

@@ -6,16 +6,16 @@ from typing import Any, Literal, NamedTuple, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rotiou.arrays import NO_INTS, Floats, Ints, as_count, as_groups, as_number, as_scores, check_length
-from rotiou.boxes import prepare, shape_of, source
-from rotiou.budget import current_budget
-from rotiou.conventions import ConventionFields, resolve
 from rotiou.cpu.backend import iou_loops
 from rotiou.cpu.ranking import best_first
 from rotiou.cpu.suppress import GAUSSIAN, HARD, LINEAR, suppress
 from rotiou.cpu.tree import build_tree
 from rotiou.errors import InputError
-from rotiou.scoring import TOLERANCE
+from rotiou.inputs.arrays import NO_INTS, Floats, Ints, as_count, as_groups, as_number, as_scores, check_length
+from rotiou.inputs.conventions import ConventionFields, resolve
+from rotiou.inputs.preparing import given_rows, prepare, shape_of
+from rotiou.inputs.scoring import TOLERANCE
+from rotiou.runtime.budget import current_budget
 
 Method = Literal["hard", "linear", "gaussian"]
 _METHODS = {"hard": HARD, "linear": LINEAR, "gaussian": GAUSSIAN}
@@ -54,7 +54,7 @@ def nms(
     "hard" drops a box whose IoU is above `threshold`, and "linear" multiplies its score by 1 - IoU. "gaussian"
     multiplies every overlapping score by exp(-IoU² / sigma). A box whose final score is below `min_score` is dropped.
     """
-    given = source(boxes, resolve(convention), "boxes")
+    given = given_rows(boxes, resolve(convention), "boxes")
     count = len(given.rows)
     values = as_scores(scores, count)
     if not isinstance(method, str) or method not in _METHODS:

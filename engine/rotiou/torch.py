@@ -5,9 +5,9 @@ from typing import Any, Literal, Unpack
 import torch
 
 import rotiou
+from rotiou.inputs.scoring import Enclosure
 from rotiou.losses import LossMetric
 from rotiou.overlap import PairFields
-from rotiou.scoring import Enclosure
 
 
 def _rows(boxes: torch.Tensor) -> Any:

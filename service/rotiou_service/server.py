@@ -37,7 +37,7 @@ def _stop(pids: set[int], seconds: float) -> None:
 def _supervise(settings: Settings, listener: socket.socket) -> int:
     # Imported here, so that a wrong setting is reported at once.
     import rotiou
-    from rotiou.threads import available_cores
+    from rotiou.runtime.threads import available_cores
     from rotiou_service.runtime.metrics import Board
     from rotiou_service.runtime.warming import check_device, warm_up
     from rotiou_service.runtime.worker import START_FAILED, run_stand_in, run_worker

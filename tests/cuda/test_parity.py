@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import rotiou
-from rotiou.conventions import FORMATS
-from rotiou.warmup import start_device
+from rotiou.inputs.conventions import FORMATS
+from rotiou.runtime.warmup import start_device
 from tests import families
 
 try:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rotiou
-from rotiou.conventions import FORMATS
+from rotiou.inputs.conventions import FORMATS
 from tests import oracle
 from tests.engine.writing import CONVENTIONS, DEG, QUAD, ROTATED, assert_close, assert_exact, name_of, written
 from tests.families import FAMILIES, as_quads, boxes, free_quads, moved, needles

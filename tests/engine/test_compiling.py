@@ -11,8 +11,8 @@ import pytest
 
 import rotiou
 from rotiou.cpu import loops
-from rotiou.geometry.metrics import overlap_step, penalty_step
 from rotiou.geometry.reading import READERS
+from rotiou.geometry.steps import overlap_step, penalty_step
 
 # Products of several doubles at once: x86, then Arm's NEON in both syntaxes, and SVE.
 PACKED = re.compile(r"\bv?mulpd\b|\bfmul\s+v\d+\.2d|\bfmul\.2d|\bfmul\s+z\d+\.d")

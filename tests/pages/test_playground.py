@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import rotiou
-from rotiou.conventions import FORMATS
+from rotiou.inputs.conventions import FORMATS
 from tests.serving import running_server
 
 A, B = [200, 200, 160, 80, 0], [460, 220, 120, 60, 0]

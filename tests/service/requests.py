@@ -6,7 +6,7 @@ import numpy as np
 
 import rotiou
 from benchmarks import workloads
-from rotiou.scoring import ENCLOSURES, METRICS
+from rotiou.inputs.scoring import ENCLOSURES, METRICS
 
 
 def varied_requests():

@@ -5,17 +5,17 @@ from functools import cache, partial
 
 import numpy as np
 
-from rotiou import boxes
-from rotiou.arrays import Floats
-from rotiou.boxes import PREPARE_WORK, Source, prepare, raise_first_fault, reader_name
-from rotiou.budget import Budget
 from rotiou.cpu.dense import fill_matrix, fill_pairs
 from rotiou.cpu.join import GATHER_WORK, SEARCH_WORK, fill_rows, find_pairs, meeting_share, plan_join
 from rotiou.cpu.loops import pair_address, reader_address
 from rotiou.cpu.pairs import Pairs, collect, concatenate
-from rotiou.geometry.metrics import Shape
-from rotiou.scoring import Scoring, scoring_for
-from rotiou.threads import in_slices
+from rotiou.geometry.steps import Shape
+from rotiou.inputs import preparing
+from rotiou.inputs.arrays import Floats
+from rotiou.inputs.preparing import PREPARE_WORK, GivenRows, prepare, raise_first_fault, reader_name
+from rotiou.inputs.scoring import Scoring, scoring_for
+from rotiou.runtime.budget import Budget
+from rotiou.runtime.threads import in_slices
 
 # Up to this much work, scoring every pair is quicker than building a tree.
 _SMALL = 4_000
@@ -27,7 +27,7 @@ _STRIP = 1 << 18
 _ZEROS_FOR_A_PAIR = 10
 _NO_GRADIENT = np.empty((0, 0))
 
-source = boxes.source
+given_rows = preparing.given_rows
 
 
 @cache
@@ -38,7 +38,7 @@ def loops_for(scoring: Scoring, broadcast: bool) -> tuple[int, int, int]:
 
 
 def run_pairs(
-    a: Source, b: Source, shape: Shape, loops: tuple[int, int, int], cost: int, gradient: Floats = _NO_GRADIENT
+    a: GivenRows, b: GivenRows, shape: Shape, loops: tuple[int, int, int], cost: int, gradient: Floats = _NO_GRADIENT
 ) -> Floats:
     count = len(a.rows)
     side_a = a.rows, a.convention.reading, reader_address(reader_name(a.convention, shape))
@@ -53,11 +53,11 @@ def run_pairs(
     return out
 
 
-def pairs(a: Source, b: Source, scoring: Scoring) -> Floats:
+def pairs(a: GivenRows, b: GivenRows, scoring: Scoring) -> Floats:
     return run_pairs(a, b, scoring.shape, loops_for(scoring, False), scoring.cost)
 
 
-def _prepare_both(a: Source, b: Source, shape: Shape) -> tuple[Floats, Floats]:
+def _prepare_both(a: GivenRows, b: GivenRows, shape: Shape) -> tuple[Floats, Floats]:
     prepared = prepare(a, shape)
     return prepared, prepared if b is a else prepare(b, shape)
 
@@ -83,7 +83,7 @@ def _dense(a: Floats, b: Floats, scoring: Scoring) -> Floats:
     return out
 
 
-def dense(a: Source, b: Source, scoring: Scoring) -> Floats:
+def dense(a: GivenRows, b: GivenRows, scoring: Scoring) -> Floats:
     return _dense(*_prepare_both(a, b, scoring.shape), scoring)
 
 
@@ -105,7 +105,7 @@ def _filter_strips(a: Floats, b: Floats, scoring: Scoring, floor: float, budget:
     return concatenate(slices)
 
 
-def sparse(a: Source, b: Source, scoring: Scoring, floor: float, budget: Budget) -> Pairs:
+def sparse(a: GivenRows, b: GivenRows, scoring: Scoring, floor: float, budget: Budget) -> Pairs:
     """The cells above `floor`, in row order."""
     rows, cols = _prepare_both(a, b, scoring.shape)
     # No metric is above the IoU, so only a negative floor can admit boxes that do not meet.

@@ -1,16 +1,16 @@
 """Kernels that visit every box or every pair."""
 
-from rotiou.arrays import Floats
-from rotiou.compiling import helper, kernel
 from rotiou.cpu.intrinsics import Pointer, on_stack, pointer
 from rotiou.cpu.loops import LANES, RUN, RUN_SIZE, copy_box, run_loop
 from rotiou.geometry.reading import gather_row
 from rotiou.geometry.shapes import UNIT
+from rotiou.inputs.arrays import Floats
+from rotiou.runtime.compiling import helper, kernel
 
 
 @helper
 def read_run(rows: Floats, reading: Floats, reader: int, start: int, count: int, raw: Pointer, run: Pointer) -> bool:
-    """Prepare `count` rows into a run. False if any is refused. `reading` is as `Source.reading`."""
+    """Prepare `count` rows into a run. False if any is refused. `reading` is as `GivenRows.reading`."""
     width, numbers, rule = rows.shape[1], pointer(rows, 0), pointer(reading, 0)
     size_step = 2 if len(reading) > 6 else 0
     for lane in range(count):

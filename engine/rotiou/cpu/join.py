@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rotiou.arrays import NO_INTS, Floats, Ints, select
-from rotiou.budget import Budget
-from rotiou.compiling import helper, kernel, scalar
 from rotiou.cpu.intrinsics import Pointer, on_stack, pointer
 from rotiou.cpu.loops import RUN, RUN_SIZE, copy_box, run_loop
 from rotiou.cpu.pairs import Pairs, collect, concatenate, empty_pairs
 from rotiou.cpu.tree import Tree, bounds_of, build_tree, core_of, search, search_space
-from rotiou.threads import in_slices
+from rotiou.inputs.arrays import NO_INTS, Floats, Ints, select
+from rotiou.runtime.budget import Budget
+from rotiou.runtime.compiling import helper, kernel, scalar
+from rotiou.runtime.threads import in_slices
 
 # Pairs held, and work done, between two looks at the budget.
 _PIECE = 32_768

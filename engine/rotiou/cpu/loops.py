@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from rotiou.compiling import compile_loop, helper
 from rotiou.cpu.intrinsics import Pointer, call_loop
-from rotiou.geometry.metrics import LOADERS, Shape, Step
 from rotiou.geometry.reading import READERS
 from rotiou.geometry.shapes import QUAD_FIELDS, RECTANGLE_FIELDS, load_rectangle, store
+from rotiou.geometry.steps import LOADERS, Shape, Step
+from rotiou.runtime.compiling import compile_loop, helper
 
 # Two runs fit a level 1 cache. An odd number of cache lines keeps the fields out of each other's cache sets.
 RUN = 248

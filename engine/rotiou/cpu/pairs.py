@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rotiou.arrays import Floats, Ints, select, stacked
-from rotiou.budget import Budget
-from rotiou.compiling import kernel
+from rotiou.inputs.arrays import Floats, Ints, select, stacked
+from rotiou.runtime.budget import Budget
+from rotiou.runtime.compiling import kernel
 
 # Up to this length, a row is ordered by counting.
 _SHORT_ROW = 256

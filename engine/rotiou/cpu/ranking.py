@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rotiou.arrays import Floats, Ints
-from rotiou.compiling import kernel
+from rotiou.inputs.arrays import Floats, Ints
+from rotiou.runtime.compiling import kernel
 
 
 @kernel

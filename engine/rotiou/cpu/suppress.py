@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from rotiou.arrays import Flags, Floats, Ints
-from rotiou.compiling import helper, kernel
 from rotiou.cpu.intrinsics import NODE, lowest_bit, on_stack, pointer
 from rotiou.cpu.join import GATHER_WORK
 from rotiou.cpu.loops import RUN, RUN_SIZE, copy_box, run_loop
 from rotiou.cpu.tree import Tree, core_of, is_live, remove, search, search_space
+from rotiou.inputs.arrays import Flags, Floats, Ints
+from rotiou.runtime.compiling import helper, kernel
 
 HARD, LINEAR, GAUSSIAN = 0, 1, 2
 # In pairs of a dense matrix: lowering one score, and moving one leaf down the heap.

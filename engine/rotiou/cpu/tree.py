@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rotiou.arrays import Floats, Ints
-from rotiou.compiling import helper, kernel
 from rotiou.cpu.intrinsics import NODE, lowest_bit, meeting_mask, pointer
 from rotiou.geometry import quads, rectangles
 from rotiou.geometry.scalars import greater, lesser, ratio
 from rotiou.geometry.shapes import QUAD_FIELDS, Bounds, load_quad, load_rectangle, world_bounds
+from rotiou.inputs.arrays import Floats, Ints
+from rotiou.runtime.compiling import helper, kernel
 
 _NODE_BITS = 4
 _CURVE_BITS = 7

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from numba import config, cuda
 
-from rotiou import boxes
-from rotiou.boxes import FIELDS, Source, check_size_count, fault_error, reader_name
-from rotiou.budget import Budget
-from rotiou.conventions import Convention
 from rotiou.cpu.pairs import Pairs, concatenate
 from rotiou.cuda.kernels import SEGMENT, count_above, gather_above, prepare_kernel, score_kernel
 from rotiou.cuda.transfers import download, upload
 from rotiou.errors import DeviceError, InputError
-from rotiou.geometry.metrics import Shape
-from rotiou.scoring import Scoring
+from rotiou.geometry.steps import Shape
+from rotiou.inputs import preparing
+from rotiou.inputs.conventions import Convention
+from rotiou.inputs.preparing import FIELDS, GivenRows, check_size_count, fault_error, reader_name
+from rotiou.inputs.scoring import Scoring
+from rotiou.runtime.budget import Budget
 
 _BLOCK = 128
 # Cells scored at once for a sparse result.
@@ -39,19 +39,19 @@ def device_name() -> str:
     return str(name.decode() if isinstance(name, bytes) else name)
 
 
-def source(rows: Any, convention: Convention, name: str) -> Source:
+def given_rows(rows: Any, convention: Convention, name: str) -> GivenRows:
     if not hasattr(rows, "__cuda_array_interface__"):
-        return boxes.source(rows, convention, name)
+        return preparing.given_rows(rows, convention, name)
     rows = cuda.as_cuda_array(rows)
     if rows.ndim != 2 or rows.shape[1] != convention.width:
         raise InputError((name,), f"Expected the shape (N, {convention.width}), got {rows.shape}", "row_length")
     if rows.dtype.kind not in "fiu" or rows.dtype == np.float16:
         raise InputError((name,), f"Expected float32, float64 or integers, got {rows.dtype}", "box_type")
     check_size_count(convention, len(rows))
-    return Source(rows, convention, (name,))
+    return GivenRows(rows, convention, (name,))
 
 
-def _resident(a: Source, b: Source) -> bool:
+def _resident(a: GivenRows, b: GivenRows) -> bool:
     return not (isinstance(a.rows, np.ndarray) and isinstance(b.rows, np.ndarray))
 
 
@@ -60,7 +60,7 @@ def _launch(kernel: Any, threads: int, *arguments: Any, stream: Any = 0) -> None
         kernel[-(-threads // _BLOCK), min(threads, _BLOCK), stream](*arguments)
 
 
-def _prepare(given: Source, shape: Shape) -> Any:
+def _prepare(given: GivenRows, shape: Shape) -> Any:
     count = len(given.rows)
     out = cuda.device_array(FIELDS[shape] * count)
     if count:
@@ -73,7 +73,7 @@ def _prepare(given: Source, shape: Shape) -> Any:
     return out
 
 
-def _scorer(a: Source, b: Source, scoring: Scoring, aligned: bool) -> Callable[[int, Any, Any], None]:
+def _scorer(a: GivenRows, b: GivenRows, scoring: Scoring, aligned: bool) -> Callable[[int, Any, Any], None]:
     """Prepares each box once, and returns a function that scores any tile of the result."""
     rows = _prepare(a, scoring.shape)
     cols, kernel = (
@@ -89,7 +89,7 @@ def _scorer(a: Source, b: Source, scoring: Scoring, aligned: bool) -> Callable[[
     return fill
 
 
-def _all_cells(a: Source, b: Source, scoring: Scoring, shape: tuple[int, ...]) -> Any:
+def _all_cells(a: GivenRows, b: GivenRows, scoring: Scoring, shape: tuple[int, ...]) -> Any:
     fill, count = _scorer(a, b, scoring, len(shape) == 1), int(np.prod(shape))
     if not _resident(a, b):
         return download(fill, count).reshape(shape)
@@ -100,11 +100,11 @@ def _all_cells(a: Source, b: Source, scoring: Scoring, shape: tuple[int, ...]) -
     return out
 
 
-def pairs(a: Source, b: Source, scoring: Scoring) -> Any:
+def pairs(a: GivenRows, b: GivenRows, scoring: Scoring) -> Any:
     return _all_cells(a, b, scoring, (len(a.rows),))
 
 
-def dense(a: Source, b: Source, scoring: Scoring) -> Any:
+def dense(a: GivenRows, b: GivenRows, scoring: Scoring) -> Any:
     return _all_cells(a, b, scoring, (len(a.rows), len(b.rows)))
 
 
@@ -123,7 +123,7 @@ def _joined_on_device(parts: list[Any]) -> Any:
     return whole
 
 
-def sparse(a: Source, b: Source, scoring: Scoring, floor: float, budget: Budget) -> Pairs:
+def sparse(a: GivenRows, b: GivenRows, scoring: Scoring, floor: float, budget: Budget) -> Pairs:
     """Every pair is scored, a strip at a time, and only the cells above `floor` leave the device."""
     count, resident = len(a.rows) * len(b.rows), _resident(a, b)
     budget.spend(count * scoring.cost)

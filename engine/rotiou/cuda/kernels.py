@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numba import config, cuda
 
-from rotiou.compiling import with_cache
-from rotiou.geometry.metrics import LOADERS, Shape, Step
 from rotiou.geometry.reading import RAW_FIELDS, READERS, gather_row
 from rotiou.geometry.scalars import rounded_product
 from rotiou.geometry.shapes import store
+from rotiou.geometry.steps import LOADERS, Shape, Step
+from rotiou.runtime.cache import with_cache
 
 # Cells that one thread compacts.
 SEGMENT = 128

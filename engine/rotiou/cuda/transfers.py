@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import cuda
 
-from rotiou.arrays import Floats
-from rotiou.threads import in_slices
+from rotiou.inputs.arrays import Floats
+from rotiou.runtime.threads import in_slices
 
 TILE = 1 << 19
 # A few threads fill the link; more would only pin more memory.

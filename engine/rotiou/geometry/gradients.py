@@ -8,9 +8,11 @@ import math
 from collections.abc import Callable
 from functools import cache
 
-from rotiou.compiling import scalar
 from rotiou.geometry import rectangles
-from rotiou.geometry.metrics import (
+from rotiou.geometry.rectangles import Piece, Pose, corners, furthest, hull_owners, pose, quarter_turn
+from rotiou.geometry.scalars import Point, clamp, greater, squared
+from rotiou.geometry.shapes import Rectangle, displacement, pair_unit
+from rotiou.geometry.steps import (
     ASPECT_WEIGHT,
     aspect_gap,
     enclosure_measures,
@@ -19,9 +21,7 @@ from rotiou.geometry.metrics import (
     penalty_step,
     upright_size,
 )
-from rotiou.geometry.rectangles import Piece, Pose, corners, furthest, hull_owners, pose, quarter_turn
-from rotiou.geometry.scalars import Point, clamp, greater, squared
-from rotiou.geometry.shapes import Rectangle, displacement, pair_unit
+from rotiou.runtime.compiling import scalar
 
 # By x, y, half width, half height and radians.
 Slope = tuple[float, float, float, float, float]

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from rotiou.compiling import scalar
 from rotiou.geometry.scalars import Point, greater, lesser, minus, rounded_product, squared
 from rotiou.geometry.shapes import Bounds, Quad, displacement, pair_unit, settle
+from rotiou.runtime.compiling import scalar
 
 Corners = tuple[Point, Point, Point, Point]
 

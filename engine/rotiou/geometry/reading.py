@@ -7,7 +7,6 @@ and the image's width and height follow them. `rule` holds the four numbers of `
 import math
 from typing import Any, NamedTuple
 
-from rotiou.compiling import scalar
 from rotiou.geometry.scalars import (
     Point,
     aspect_angle,
@@ -21,6 +20,7 @@ from rotiou.geometry.scalars import (
     unit_for,
 )
 from rotiou.geometry.shapes import Quad, Rectangle
+from rotiou.runtime.compiling import scalar
 
 # What a row's first numbers are: the centre, two opposite corners, the top left corner before a turn about the
 # centre, the corner that the box turns about, or all four corners.

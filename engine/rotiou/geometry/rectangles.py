@@ -5,9 +5,9 @@ No polygon is built. Its vertices jump when edges coincide, while these areas ar
 
 from typing import NamedTuple
 
-from rotiou.compiling import scalar
 from rotiou.geometry.scalars import Point, clamp, cross, greater, lesser, rounded_product, squared
 from rotiou.geometry.shapes import Bounds, Rectangle, displacement, pair_unit, settle
+from rotiou.runtime.compiling import scalar
 
 # Keeps the slopes of parallel boxes finite. It is an angle, so it does not depend on the scale.
 _LEAST_TILT = 1e-60

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-from rotiou.compiling import scalar
+from rotiou.runtime.compiling import scalar
 
 Point = tuple[float, float]
 

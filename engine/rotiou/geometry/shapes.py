@@ -7,8 +7,8 @@ so that no area overflows or vanishes. A box that is refused carries its fault t
 
 from typing import Any, NamedTuple
 
-from rotiou.compiling import scalar
 from rotiou.geometry.scalars import Point, clamp, lesser
+from rotiou.runtime.compiling import scalar
 
 
 class Rectangle(NamedTuple):

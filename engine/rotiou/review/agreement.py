@@ -5,10 +5,8 @@ from typing import Unpack
 
 import numpy as np
 
-from rotiou.arrays import Ints, Name, as_number, select
-from rotiou.budget import current_budget
-from rotiou.collector import collector_paused
-from rotiou.conventions import ConventionFields
+from rotiou.inputs.arrays import Ints, Name, as_number, select
+from rotiou.inputs.conventions import ConventionFields
 from rotiou.matching import share
 from rotiou.review import tallies
 from rotiou.review.angle_check import Suspicion, suspect_angles
@@ -22,6 +20,7 @@ from rotiou.review.pairing import pair_up
 from rotiou.review.report import Agreement, Bias, ImageScore, LabelerScore
 from rotiou.review.statistics import f1_intervals, nominal_alpha, verdict
 from rotiou.review.tallies import Tally
+from rotiou.runtime.budget import current_budget
 
 _NAMES_SHOWN = 5
 
@@ -108,7 +107,6 @@ def _reasons_for_nulls(report: Agreement) -> Iterator[str]:
         yield "mean_iou is undefined wherever nothing matched, and so is the bias of a labeler with no paired box."
 
 
-@collector_paused()
 def agreement(
     images: Images,
     threshold: float = 0.5,

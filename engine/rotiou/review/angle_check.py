@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rotiou.arrays import Ints
-from rotiou.boxes import prepare
-from rotiou.budget import Budget
 from rotiou.cpu.backend import iou_loops
 from rotiou.cpu.join import find_pairs, plan_join
+from rotiou.inputs.arrays import Ints
+from rotiou.inputs.preparing import prepare
 from rotiou.review.annotations import Annotations
 from rotiou.review.columns import totals
 from rotiou.review.report import ExportMistake
+from rotiou.runtime.budget import Budget
 
 # Images and boxes tried for each labeler: enough to tell a gain of this size from chance.
 _IMAGES, _SAMPLE, _FEWEST, _FAR_BETTER = 20, 64, 3, 0.1
@@ -63,7 +63,7 @@ def suspect_angles(work: Annotations, budget: Budget) -> dict[int, Suspicion]:
     rows = work.rows[tried]
     rows[:, 4] = np.clip(rows[:, 4], -1e300, 1e300) * np.repeat(factors, len(sample))
     others = np.flatnonzero(reference & (totals(image[sample], len(partners)) > 0)[image])
-    variants = prepare(work.source(rows, tried), work.shape)
+    variants = prepare(work.given_rows(rows, tried), work.shape)
     join = plan_join(
         variants, work.boxes.take(others, axis=0), iou_loops(work.shape), 0.0, (image[tried], image[others])
     )

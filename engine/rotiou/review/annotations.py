@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from rotiou.arrays import Flags, Floats, Ints, Name, as_name, name_order
-from rotiou.boxes import Source, fault_error, prepare_unchecked, shape_of
-from rotiou.compiling import kernel
-from rotiou.conventions import Convention, resolve_unsized
 from rotiou.errors import InputError
-from rotiou.geometry.metrics import Shape
 from rotiou.geometry.shapes import UNIT
+from rotiou.geometry.steps import Shape
+from rotiou.inputs.arrays import Flags, Floats, Ints, Name, as_name, name_order
+from rotiou.inputs.conventions import Convention, resolve_unsized
+from rotiou.inputs.preparing import GivenRows, fault_error, prepare_unchecked, shape_of
 from rotiou.review.given import Images, box_ids, box_labels, box_rows, ignore_flags, image_sizes, name_codes, walk
+from rotiou.runtime.compiling import kernel
 
 
 @dataclass(slots=True)
@@ -45,10 +45,10 @@ class Annotations:
     fingerprint: Ints
     ids: np.ndarray  # The caller's id, or else the box's index in its annotation.
 
-    def source(self, rows: Floats, boxes: Ints) -> Source:
+    def given_rows(self, rows: Floats, boxes: Ints) -> GivenRows:
         """Rows that stand for the given boxes, each with the size of its image."""
         sizes = self.convention.image_sizes[self.image[self.annotation[boxes]]] if self.convention.relative else None
-        return Source(rows, self.convention.sized(sizes, ()), ("images",))
+        return GivenRows(rows, self.convention.sized(sizes, ()), ("images",))
 
 
 @kernel
@@ -97,7 +97,7 @@ def read_annotations(images: Images, fields: Mapping[str, Any], gold: Any = None
     rows, renumbered, shape = rows.take(order, axis=0), renumbered[order], shape_of(convention, convention)
 
     by_box = convention.sized(sizes[image[renumbered]], ()) if convention.relative else convention
-    boxes, valid = prepare_unchecked(Source(rows, by_box, ()), shape)
+    boxes, valid = prepare_unchecked(GivenRows(rows, by_box, ()), shape)
     if not valid:
         at = np.argmin(np.where(boxes[:, UNIT] < 0, order, len(order)))
         box = order[at]

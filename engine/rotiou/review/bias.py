@@ -5,15 +5,15 @@ from typing import get_args
 
 import numpy as np
 
-from rotiou.arrays import Floats, Ints
-from rotiou.compiling import kernel
 from rotiou.geometry.shapes import UNIT
+from rotiou.inputs.arrays import Floats, Ints
 from rotiou.review.annotations import Annotations
 from rotiou.review.columns import totals
 from rotiou.review.pairing import Edges, Pairing
 from rotiou.review.report import Bias, Tendency
 from rotiou.review.statistics import t_quantile
 from rotiou.review.tallies import PairsOfLabelers
+from rotiou.runtime.compiling import kernel
 
 # The least that is worth a word: 3% in size, 2 degrees, and 3% of the box's size across and down.
 _NOTABLE = np.array([[math.log(1.03)], [2.0], [0.03], [0.03]])

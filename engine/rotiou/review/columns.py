@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rotiou.arrays import Floats, Ints
+from rotiou.inputs.arrays import Floats, Ints
 
 
 def totals(keys: Ints, count: int, weights: Any = None) -> Any:

@@ -4,16 +4,16 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from rotiou.arrays import Flags, Floats, Ints, stacked
-from rotiou.budget import Budget
-from rotiou.compiling import helper, kernel
 from rotiou.cpu.tree import group_by
+from rotiou.inputs.arrays import Flags, Floats, Ints, stacked
 from rotiou.matching import floor_for
 from rotiou.review.annotations import Annotations
 from rotiou.review.columns import named, split
 from rotiou.review.objects import Gathering, Links, Objects, abstentions, links_of, plurality, viewers_of
 from rotiou.review.pairing import NEAR_MISS, Pairing
 from rotiou.review.report import Conflict, ConflictType
+from rotiou.runtime.budget import Budget
+from rotiou.runtime.compiling import helper, kernel
 
 _TYPES = get_args(ConflictType)
 _MISSING, _EXTRA, _OTHER_LABEL, _NEAR_MISS, _DUPLICATE = range(len(_TYPES))

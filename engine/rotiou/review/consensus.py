@@ -4,11 +4,9 @@ from typing import Unpack
 
 import numpy as np
 
-from rotiou.arrays import as_count, as_number
-from rotiou.budget import current_budget
-from rotiou.collector import collector_paused
-from rotiou.conventions import ConventionFields
 from rotiou.cpu.tree import group_by
+from rotiou.inputs.arrays import as_count, as_number
+from rotiou.inputs.conventions import ConventionFields
 from rotiou.review.annotations import read_annotations
 from rotiou.review.columns import named, split
 from rotiou.review.fusion import fuse
@@ -16,11 +14,11 @@ from rotiou.review.given import Images
 from rotiou.review.objects import Gathering, abstentions, plurality, viewers_of
 from rotiou.review.pairing import pair_up
 from rotiou.review.report import Consensus, FusedImage, FusedObject, Member
+from rotiou.runtime.budget import current_budget
 
 _KEPT, _REJECTED, _IGNORED = range(3)
 
 
-@collector_paused()
 def consensus(
     images: Images, threshold: float = 0.5, *, min_votes: int | None = None, **convention: Unpack[ConventionFields]
 ) -> Consensus:

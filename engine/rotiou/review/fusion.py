@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from rotiou.arrays import Floats, Ints
-from rotiou.boxes import Source, prepare_unchecked
-from rotiou.compiling import kernel
 from rotiou.conversion import Rectangles, corners_of, rectangles_of, write_corners, write_rectangles
 from rotiou.geometry.shapes import UNIT
+from rotiou.inputs.arrays import Floats, Ints
+from rotiou.inputs.preparing import GivenRows, prepare_unchecked
 from rotiou.review.annotations import Annotations
 from rotiou.review.columns import totals
 from rotiou.review.objects import Links, Objects
+from rotiou.runtime.compiling import kernel
 
 # The eight ways to write one quad.
 _CORNER_ORDERS = np.array([(start + way * np.arange(4)) % 4 for way in (1, -1) for start in range(4)])
@@ -79,12 +79,15 @@ def _fuse_corners(corners: Floats, unit: Floats, objects: Objects, central: Ints
 def fuse(work: Annotations, objects: Objects, links: Links) -> Floats:
     """One row for each object, in the format of the input."""
     central = _most_central(objects, links)
-    given, target = work.source(work.rows, np.arange(len(work.rows))), work.source(work.rows, central).convention
+    given, target = (
+        work.given_rows(work.rows, np.arange(len(work.rows))),
+        work.given_rows(work.rows, central).convention,
+    )
     if work.shape == "rectangle":
         rows = write_rectangles(_fuse_rectangles(rectangles_of(given), objects, central), target)
     else:
         rows = write_corners(_fuse_corners(corners_of(given), work.boxes[:, UNIT], objects, central), target)
     # A box alone stays as it was drawn. So does the central one, where a mean of concave quads would cross itself.
-    as_drawn = (objects.sizes == 1) | (prepare_unchecked(Source(rows, target, ()), work.shape)[0][:, UNIT] < 0)
+    as_drawn = (objects.sizes == 1) | (prepare_unchecked(GivenRows(rows, target, ()), work.shape)[0][:, UNIT] < 0)
     rows[as_drawn] = work.rows[central[as_drawn]]
     return rows

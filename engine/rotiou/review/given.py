@@ -10,9 +10,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from rotiou.arrays import Flags, Floats, Ints, Name, as_name, as_names, as_rows, check_length, encode
-from rotiou.conventions import Convention, as_image_sizes
 from rotiou.errors import InputError, Location
+from rotiou.inputs.arrays import Flags, Floats, Ints, Name, as_name, as_names, as_rows, check_length, encode
+from rotiou.inputs.conventions import Convention, as_image_sizes
 
 Images = Sequence[Mapping[str, Any]]
 

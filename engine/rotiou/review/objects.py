@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rotiou.arrays import Floats, Ints
-from rotiou.budget import Budget
-from rotiou.compiling import kernel
 from rotiou.cpu.ranking import best_first
 from rotiou.cpu.tree import group_by
+from rotiou.inputs.arrays import Floats, Ints
 from rotiou.review.annotations import Annotations
 from rotiou.review.pairing import MATCH, OTHER_LABEL, Pairing, excused_boxes
+from rotiou.runtime.budget import Budget
+from rotiou.runtime.compiling import kernel
 
 
 class Objects(NamedTuple):

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rotiou.arrays import Flags, Floats, Ints, select, stacked
-from rotiou.assignment import assign
-from rotiou.budget import Budget
-from rotiou.compiling import kernel
+from rotiou.cpu.assignment import assign
 from rotiou.cpu.backend import iou_loops
 from rotiou.cpu.join import find_pairs, plan_join
 from rotiou.cpu.pairs import Pairs
 from rotiou.cpu.tree import group_by
+from rotiou.inputs.arrays import Flags, Floats, Ints, select, stacked
 from rotiou.matching import floor_for
 from rotiou.review.annotations import Annotations
+from rotiou.runtime.budget import Budget
+from rotiou.runtime.compiling import kernel
 
 UNPAIRED, MATCH, OTHER_LABEL, NEAR_MISS = 0, 1, 2, 3
 # What each costs to hold and to report, in the budget's values of eight bytes.

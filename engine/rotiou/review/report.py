@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from rotiou.arrays import Name
+from rotiou.inputs.arrays import Name
 
 Interval = tuple[float, float]
 ConflictType = Literal["missing_annotation", "extra_annotation", "mismatching_label", "near_miss", "duplicate"]

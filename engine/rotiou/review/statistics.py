@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rotiou.arrays import Floats, Ints
+from rotiou.inputs.arrays import Floats, Ints
 from rotiou.review.columns import totals
 from rotiou.review.objects import Objects, plurality
 from rotiou.review.report import Interval, Verdict

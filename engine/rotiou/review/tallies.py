@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rotiou.arrays import Floats, Ints, select
-from rotiou.budget import Budget
+from rotiou.inputs.arrays import Floats, Ints, select
 from rotiou.matching import floor_for, share
 from rotiou.review.annotations import Annotations
 from rotiou.review.columns import named, shares, split, totals
 from rotiou.review.pairing import MATCH, OTHER_LABEL, Pairing, excused_boxes, match_at
 from rotiou.review.report import ConfusionRow, LabelCount, LabelScore, PairScore, ThresholdScore
+from rotiou.runtime.budget import Budget
 
 THRESHOLDS = [percent / 100 for percent in range(50, 100, 5)]
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rotiou.scoring import METRICS
+from rotiou.inputs.scoring import METRICS
 
 _PAIR = {"format": "cxcywha", "angle_unit": "deg", "a": [[0, 0, 20, 20, 0]], "b": [[0, 0, 10, 10, 30]]}
 _SHIPS = [[100, 100, 80, 20, 30], [104, 102, 78, 22, 33], [300, 200, 60, 30, -15]]

@@ -11,11 +11,11 @@ from pydantic import TypeAdapter
 
 import rotiou
 from rotiou import InputError
-from rotiou.arrays import as_rows
-from rotiou.boxes import two_conventions
-from rotiou.conventions import ConventionFields, resolve_second, resolve_unsized
 from rotiou.errors import Location
-from rotiou.scoring import METRICS, Metric, choose_scoring
+from rotiou.inputs.arrays import as_rows
+from rotiou.inputs.conventions import ConventionFields, resolve_second, resolve_unsized
+from rotiou.inputs.preparing import two_conventions
+from rotiou.inputs.scoring import METRICS, Metric, choose_scoring
 from rotiou_service.api import schemas
 from rotiou_service.api.parsing import check_box_count
 from rotiou_service.settings import Settings

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from rotiou.scoring import Enclosure, Metric
+from rotiou.inputs.scoring import Enclosure, Metric
 from rotiou_service.api.schemas import about
 
 

@@ -10,8 +10,8 @@ from pydantic import ConfigDict, Field, GetPydanticSchema, SkipValidation, WrapV
 from pydantic_core import core_schema
 from typing_extensions import TypedDict
 
-from rotiou.conventions import FORMATS
-from rotiou.scoring import Enclosure, Metric
+from rotiou.inputs.conventions import FORMATS
+from rotiou.inputs.scoring import Enclosure, Metric
 from rotiou.suppression import Method
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
-from rotiou.arrays import Floats
+from rotiou.inputs.arrays import Floats
 from rotiou_service.api.errors import describe
 
 JSON, NPY, HTML = "application/json", "application/x-npy", "text/html; charset=utf-8"

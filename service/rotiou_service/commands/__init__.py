@@ -6,7 +6,7 @@ from argparse import Namespace
 from dataclasses import fields
 
 from rotiou import DeviceError, InputError
-from rotiou.collector import collector_paused
+from rotiou_service.collector import collector_paused
 from rotiou_service.commands.agreement import run_agreement
 from rotiou_service.commands.consensus import run_consensus
 from rotiou_service.commands.terminal import complain

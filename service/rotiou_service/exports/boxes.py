@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import rotiou
-from rotiou.arrays import Floats, Ints
-from rotiou.conventions import FORMATS
+from rotiou.inputs.arrays import Floats, Ints
+from rotiou.inputs.conventions import FORMATS
 from rotiou_service.exports.options import Size, option
 from rotiou_service.exports.pairing import Table, some
 from rotiou_service.exports.records import Reading, Rows, Skipped, Work, file_error, number

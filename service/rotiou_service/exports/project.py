@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import rotiou
-from rotiou.collector import collector_paused
+from rotiou_service.collector import collector_paused
 from rotiou_service.exports.boxes import lay_out
 from rotiou_service.exports.classes import name_classes
 from rotiou_service.exports.files import Source, Unpacker, sources_of_paths, sources_of_uploads

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import rotiou
-from rotiou.arrays import Floats, Ints, Name, as_name, as_names
+from rotiou.inputs.arrays import Floats, Ints, Name, as_name, as_names
 from rotiou.review.given import Images
 from rotiou_service.report.tables import indices, starts
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from rotiou.arrays import Name
+from rotiou.inputs.arrays import Name
 from rotiou_service.exports.image_names import file_name, is_picture
 
 PICTURE_BYTES = 32 * 2**20

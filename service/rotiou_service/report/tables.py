@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import Any, get_args
 
 from rotiou import Agreement
-from rotiou.arrays import Name
+from rotiou.inputs.arrays import Name
 from rotiou.review.report import Conflict, ConflictType
 
 _HEADLINE = ("f1", "f1_interval", "matches", "boxes", "mean_iou", "class_alpha", "threshold", "target", "warnings")

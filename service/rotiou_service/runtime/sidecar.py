@@ -7,9 +7,9 @@ from collections.abc import Callable
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 
-from rotiou.collector import collector_paused
 from rotiou_service.api.answering import Call, answer
 from rotiou_service.api.writing import Reply, in_bounded_pieces
+from rotiou_service.collector import collector_paused
 from rotiou_service.runtime.logs import logger
 from rotiou_service.runtime.processes import fork
 from rotiou_service.settings import Settings

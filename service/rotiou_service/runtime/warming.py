@@ -7,9 +7,8 @@ from multiprocessing import Pipe
 import orjson
 
 import rotiou
-from rotiou.compiling import CACHE_FOLDER, cache_is_writable
-from rotiou.threads import available_cores
-from rotiou.warmup import start_device, warm_up_steps
+from rotiou.runtime.threads import available_cores
+from rotiou.runtime.warmup import start_device, warm_up_steps
 from rotiou_service.api.answering import Call, answer
 from rotiou_service.api.examples import EXAMPLES
 from rotiou_service.runtime.processes import fork
@@ -44,12 +43,12 @@ def _compile_share(share: int, shares: int) -> int:
 
 def warm_up() -> None:
     """With an empty cache, the cores share the compiling first."""
-    shares, complete = min(available_cores(), _MOST_COMPILERS), CACHE_FOLDER / "complete"
-    if writing := not complete.exists() and cache_is_writable():
+    shares, complete = min(available_cores(), _MOST_COMPILERS), rotiou.warm_marker()
+    if complete and not complete.exists():
         for pid in [fork(partial(_compile_share, share, shares)) for share in range(shares)]:
             os.waitpid(pid, 0)
     _compile_share(0, 1)
-    if writing:
+    if complete:
         complete.touch()
     for path, example in EXAMPLES.items():
         answer(Call(path, orjson.dumps(example)), Settings())

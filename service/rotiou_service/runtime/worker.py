@@ -14,7 +14,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp
 
 from rotiou import DeviceError
-from rotiou.warmup import start_device
+from rotiou.runtime.warmup import start_device
 from rotiou_service.api.errors import Refusal
 from rotiou_service.app import create_app, refused
 from rotiou_service.runtime.gateway import Gateway

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple, NoReturn, Unpack
 
 import numpy as np
 
-from rotiou.arrays import Floats, as_rows
-from rotiou.conventions import Convention, ConventionFields, resolve, resolve_second
 from rotiou.cpu.dense import prepare_rows
 from rotiou.cpu.loops import reader_address
 from rotiou.errors import InputError, Location
-from rotiou.geometry.metrics import Shape
 from rotiou.geometry.reading import CROSSED, LARGEST, NEGATIVE_SIZE, TWO_CORNERS
 from rotiou.geometry.shapes import QUAD_FIELDS, RECTANGLE_FIELDS, UNIT
-from rotiou.threads import in_slices
+from rotiou.geometry.steps import Shape
+from rotiou.inputs.arrays import Floats, as_rows
+from rotiou.inputs.conventions import Convention, ConventionFields, resolve, resolve_second
+from rotiou.runtime.threads import in_slices
 
 FIELDS: dict[Shape, int] = {"rectangle": RECTANGLE_FIELDS, "quad": QUAD_FIELDS}
 # In pairs of a dense matrix.
@@ -21,7 +21,7 @@ PREPARE_WORK = 3
 _FEW_ROWS = 50_000
 
 
-class Source(NamedTuple):
+class GivenRows(NamedTuple):
     """Rows of the right width, how to read them, and where the caller gave them."""
 
     rows: Floats
@@ -29,11 +29,11 @@ class Source(NamedTuple):
     loc: Location
 
 
-def source(boxes: Any, convention: Convention, name: str) -> Source:
+def given_rows(boxes: Any, convention: Convention, name: str) -> GivenRows:
     rows = as_rows(boxes, convention.width, (name,))
     if convention.relative:
         check_size_count(convention, len(rows))
-    return Source(rows, convention, (name,))
+    return GivenRows(rows, convention, (name,))
 
 
 def check_size_count(convention: Convention, count: int) -> None:
@@ -56,7 +56,7 @@ def reader_name(convention: Convention, shape: Shape) -> str:
     return "read_quad" if convention.width == 8 else "read_rectangle_as_quad"
 
 
-def prepare_unchecked(given: Source, shape: Shape) -> tuple[Floats, bool]:
+def prepare_unchecked(given: GivenRows, shape: Shape) -> tuple[Floats, bool]:
     """One prepared row a box, and whether all are valid."""
     rows, reading, reader = given.rows, given.convention.reading, reader_address(reader_name(given.convention, shape))
     count = len(rows)
@@ -68,7 +68,7 @@ def prepare_unchecked(given: Source, shape: Shape) -> tuple[Floats, bool]:
     )
 
 
-def prepare(given: Source, shape: Shape) -> Floats:
+def prepare(given: GivenRows, shape: Shape) -> Floats:
     prepared, valid = prepare_unchecked(given, shape)
     if not valid:
         index = int(np.argmax(prepared[:, UNIT] < 0))
@@ -76,7 +76,7 @@ def prepare(given: Source, shape: Shape) -> Floats:
     return prepared
 
 
-def raise_first_fault(shape: Shape, *sources: Source) -> NoReturn:
+def raise_first_fault(shape: Shape, *sources: GivenRows) -> NoReturn:
     """For kernels that say only that some box was refused."""
     for given in sources:
         prepare(given, shape)
@@ -95,6 +95,6 @@ def fault_error(fault: float, convention: Convention, loc: Location) -> InputErr
 
 def find_faults(boxes: Any, **convention: Unpack[ConventionFields]) -> list[InputError]:
     """An error for each box that other calls would refuse, with the `loc` ("boxes", index)."""
-    given = source(boxes, resolve(convention), "boxes")
+    given = given_rows(boxes, resolve(convention), "boxes")
     faults = prepare_unchecked(given, shape_of(given.convention, given.convention))[0][:, UNIT]
     return [fault_error(faults[at], given.convention, ("boxes", at)) for at in np.flatnonzero(faults < 0).tolist()]

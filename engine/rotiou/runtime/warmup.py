@@ -9,8 +9,8 @@ import llvmlite.binding
 import numpy as np
 
 import rotiou
-from rotiou.devices import Device, cuda_backend
-from rotiou.scoring import ENCLOSURES
+from rotiou.inputs.scoring import ENCLOSURES
+from rotiou.runtime.devices import Device, cuda_backend
 
 _QUAD: dict[str, Any] = {"format": "quad"}
 _RECTANGLE: dict[str, Any] = {"format": "opencv"}

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, Literal
 
-from rotiou.compiling import scalar
 from rotiou.geometry import quads, rectangles
 from rotiou.geometry.scalars import Point, greater, lesser, ratio, squared
 from rotiou.geometry.shapes import SNAP, Bounds, Box, displacement, load_quad, load_rectangle, pair_unit
+from rotiou.runtime.compiling import scalar
 
 Shape = Literal["rectangle", "quad"]
 Step = Callable[[Any, Any, float, int], float]

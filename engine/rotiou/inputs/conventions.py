@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
-from rotiou.arrays import Floats
 from rotiou.errors import InputError, Location
 from rotiou.geometry.reading import CENTRE, FOUR_CORNERS, LARGEST, PIVOT, TOP_LEFT, TWO_CORNERS, Rule
+from rotiou.inputs.arrays import Floats
 
 
 class Format(NamedTuple):

@@ -4,10 +4,10 @@ import heapq
 
 import numpy as np
 
-from rotiou.arrays import Flags, Floats, Ints
-from rotiou.budget import Budget
-from rotiou.compiling import helper, kernel
 from rotiou.cpu.tree import group_by
+from rotiou.inputs.arrays import Flags, Floats, Ints
+from rotiou.runtime.budget import Budget
+from rotiou.runtime.compiling import helper, kernel
 
 # A group gets a dense table only while that stays in proportion to its edges.
 _CELLS_FOR_AN_EDGE = 32

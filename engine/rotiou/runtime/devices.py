@@ -29,7 +29,7 @@ def _default_device() -> str:
 
 
 def backend_for(device: Device | None, a: Any = None, b: Any = None) -> Any:
-    """A module with `source`, `pairs`, `dense` and `sparse`. Arrays that are on a GPU are scored there."""
+    """A module with `given_rows`, `pairs`, `dense` and `sparse`. Arrays that are on a GPU are scored there."""
     on_gpu = hasattr(a, "__cuda_array_interface__") or hasattr(b, "__cuda_array_interface__")
     if device not in (None, "cpu", "cuda"):
         raise InputError(("device",), "Expected cpu or cuda")

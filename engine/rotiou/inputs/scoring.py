@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, get_args
 
-from rotiou.boxes import shape_of
-from rotiou.conventions import Convention
 from rotiou.errors import InputError
-from rotiou.geometry.metrics import KEEP_SIDE_ORDER, OVER_A, WITH_ASPECT, Shape, Step, overlap_step, penalty_step
+from rotiou.geometry.steps import KEEP_SIDE_ORDER, OVER_A, WITH_ASPECT, Shape, Step, overlap_step, penalty_step
+from rotiou.inputs.conventions import Convention
+from rotiou.inputs.preparing import shape_of
 
 Metric = Literal["iou", "iof", "giou", "diou", "ciou"]
 Enclosure = Literal["hull", "aabb"]

@@ -14,22 +14,18 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Name = str | int
-Table = TypeVar("Table", bound=tuple[Any, ...])
+Columns = TypeVar("Columns", bound=tuple[Any, ...])
 
 NO_INTS: Ints = np.empty(0, np.int64)
 _FLOAT64 = np.dtype(np.float64)
 
-# glibc hands freed memory back to the system unless it has once seen a larger block freed. Faulting the same few
-# megabytes in again on every call cost a fifth of an agreement report. This block is never touched.
-np.empty(16 << 20, np.uint8)
 
-
-def select(table: Table, rows: Any) -> Table:
+def select(table: Columns, rows: Any) -> Columns:
     """Some rows of a named tuple of columns."""
     return type(table)(*(column[rows] for column in table))
 
 
-def stacked(tables: Sequence[Table]) -> Table:
+def stacked(tables: Sequence[Columns]) -> Columns:
     """The rows of several named tuples of columns, one after another."""
     return tables[0] if len(tables) == 1 else type(tables[0])(*map(np.concatenate, zip(*tables, strict=True)))
 

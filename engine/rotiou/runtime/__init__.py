@@ -1,0 +1,1 @@
+"""How work is run: compiling, threads, the budget, devices and warming up."""
