@@ -1,5 +1,5 @@
 # Any Debian or Ubuntu base will do. For CUDA:
-#   --build-arg BASE_IMAGE=nvidia/cuda:13.0.2-base-ubuntu24.04 --build-arg EXTRAS=[cuda] --build-arg DEVICE=cuda
+#   --build-arg BASE_IMAGE=nvidia/cuda:13.0.2-base-ubuntu24.04 --build-arg EXTRAS=[parquet,cuda] --build-arg DEVICE=cuda
 ARG BASE_IMAGE=python:3.13-slim
 
 FROM ${BASE_IMAGE} AS base
@@ -13,7 +13,7 @@ RUN if ! python3 -c "import ensurepip" 2>/dev/null; then \
 ENV PATH=/opt/rotiou/bin:$PATH ROTIOU_CACHE_DIR=/var/cache/rotiou
 
 FROM base AS build
-ARG EXTRAS=""
+ARG EXTRAS="[parquet]"
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY engine engine

@@ -44,7 +44,7 @@ services:
       context: .
       args:
         BASE_IMAGE: nvidia/cuda:13.0.2-base-ubuntu24.04
-        EXTRAS: "[cuda]"
+        EXTRAS: "[parquet,cuda]"
         DEVICE: cuda
     ports: ["127.0.0.1:8001:8000"]
     deploy:
