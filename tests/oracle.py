@@ -91,6 +91,7 @@ def metrics(a, b, convention, b_convention=None):
     upright = {convention["format"], b_convention["format"]} <= UPRIGHT
     v = 4 / mp.pi**2 * (aspect(p, upright) - aspect(q, upright)) ** 2
     found = {"iou": iou, "iof": shared / abs(signed_area(p))}
+    found["ios"] = shared / min(abs(signed_area(p)), abs(signed_area(q)))
     for name, area, span in (
         ("hull", signed_area(hull(p + q)), max(abs(s - t) for s, t in combinations(p + q, 2))),
         ("aabb", width * height, mp.hypot(width, height)),

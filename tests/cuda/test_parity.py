@@ -31,7 +31,10 @@ pytestmark = pytest.mark.filterwarnings(
 )
 needs_gpu = pytest.mark.skipif(SIMULATED, reason="the simulator has no device arrays")
 VECTORS = json.loads((Path(__file__).parent.parent / "vectors" / "pairs.json").read_text())
-SCORES = [("iou", None), ("iof", None), *((m, e) for m in ("giou", "diou", "ciou") for e in ("hull", "aabb"))]
+SCORES = [
+    *((m, None) for m in ("iou", "iof", "ios")),
+    *((m, e) for m in ("giou", "diou", "ciou") for e in ("hull", "aabb")),
+]
 
 
 def assert_like_cpu(function, *boxes, **options):
@@ -41,7 +44,7 @@ def assert_like_cpu(function, *boxes, **options):
     return found
 
 
-@pytest.mark.parametrize(("metric", "enclosure"), SCORES)
+@pytest.mark.parametrize(("metric", "enclosure"), [score for score in SCORES if score[0] != "ios"])
 def test_the_vectors(metric, enclosure):
     name = f"{metric}_{enclosure}" if enclosure else metric
     cases = sorted(

@@ -20,6 +20,7 @@ CONVENTIONS = ROTATED + UPRIGHT
 SCORES = {
     "iou": {"metric": "iou"},
     "iof": {"metric": "iof"},
+    "ios": {"metric": "ios"},
     **{
         f"{metric}_{enclosure}": {"metric": metric, "enclosure": enclosure}
         for metric in ("giou", "diou", "ciou")

@@ -9,6 +9,7 @@ from rotiou.cpu.intrinsics import Pointer, on_stack, pointer
 from rotiou.cpu.loops import RUN, RUN_SIZE, copy_box, run_loop
 from rotiou.cpu.pairs import Pairs, collect, concatenate, empty_pairs
 from rotiou.cpu.tree import Tree, bounds_of, build_tree, core_of, search, search_space
+from rotiou.geometry.steps import covered_share
 from rotiou.inputs.arrays import NO_INTS, Floats, Ints, select
 from rotiou.runtime.budget import Budget
 from rotiou.runtime.compiling import helper, kernel, scalar
@@ -70,11 +71,12 @@ def _next_piece(join: Join, first: int, last: int, out: Pairs) -> tuple[int, int
     found = np.empty(search_space(tree), np.int64)
     run_a, run_b = on_stack(RUN_SIZE), on_stack(RUN_SIZE)
     count = lanes = work = 0
+    share = covered_share(join.floor, join.loops[2])
     while first < last and count < _PIECE and work < _PIECE_WORK:
         index = tree.order[first] if join.within else first
         group = join.groups[index] if len(join.groups) else 0
         start = first + 1 if join.within else tree.starts[group]
-        begin, end = search(tree, core_of(join.a, first, join.floor), start, tree.starts[group + 1], found)
+        begin, end = search(tree, core_of(join.a, first, share), start, tree.starts[group + 1], found)
         work += end * GATHER_WORK
         for at in range(begin, end):
             position = found[np.uint64(at)]

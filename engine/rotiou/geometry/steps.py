@@ -21,7 +21,7 @@ SHAPES: dict[Shape, Any] = {"rectangle": rectangles, "quad": quads}
 LOADERS: dict[Shape, Callable[[Any, int, int], Any]] = {"rectangle": load_rectangle, "quad": load_quad}
 
 # Bits of a step's flag.
-OVER_A, WITH_ASPECT, KEEP_SIDE_ORDER = 1, 2, 4
+OVER_A, WITH_ASPECT, KEEP_SIDE_ORDER, OVER_SMALLER = 1, 2, 4, 32
 ASPECT_WEIGHT = 4 / math.pi**2
 
 
@@ -49,15 +49,26 @@ def aspect_gap(a: Box, b: Box, flag: int) -> float:
     return gap if flag & WITH_ASPECT else 0.0
 
 
+@scalar
+def overlap_ratio(shared: float, area_a: float, area_b: float, flag: int) -> float:
+    """IoU; or IoF with the flag OVER_A, or IoS with OVER_SMALLER."""
+    whole = area_a if flag & OVER_A else area_a + (area_b - shared)
+    return ratio(shared, lesser(area_a, area_b) if flag & OVER_SMALLER else whole)
+
+
+@scalar
+def covered_share(floor: float, flag: int) -> float:
+    """How much of `a` is surely covered where a score is above `floor`. A speck anywhere in it has an IoS of 1."""
+    return 0.0 if flag & OVER_SMALLER else floor
+
+
 @cache
 def overlap_step(shape: Shape) -> Step:
-    """IoU, or IoF with the flag OVER_A."""
     areas, shared_area = SHAPES[shape].areas, SHAPES[shape].shared_area
 
     def overlap(a: Box, b: Box, _: float, flag: int) -> float:
         area_a, area_b = areas(a, b)
-        shared = shared_area(a, b)
-        return ratio(shared, area_a if flag & OVER_A else area_a + (area_b - shared))
+        return overlap_ratio(shared_area(a, b), area_a, area_b, flag)
 
     return named(overlap, shape)
 

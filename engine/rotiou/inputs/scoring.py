@@ -5,11 +5,20 @@ from functools import lru_cache
 from typing import Any, Literal, get_args
 
 from rotiou.errors import InputError
-from rotiou.geometry.steps import KEEP_SIDE_ORDER, OVER_A, WITH_ASPECT, Shape, Step, overlap_step, penalty_step
+from rotiou.geometry.steps import (
+    KEEP_SIDE_ORDER,
+    OVER_A,
+    OVER_SMALLER,
+    WITH_ASPECT,
+    Shape,
+    Step,
+    overlap_step,
+    penalty_step,
+)
 from rotiou.inputs.conventions import Convention
 from rotiou.inputs.preparing import shape_of
 
-Metric = Literal["iou", "iof", "giou", "diou", "ciou"]
+Metric = Literal["iou", "iof", "ios", "giou", "diou", "ciou"]
 Enclosure = Literal["hull", "aabb"]
 METRICS: tuple[Metric, ...] = get_args(Metric)
 ENCLOSURES: tuple[Enclosure, ...] = get_args(Enclosure)
@@ -17,7 +26,7 @@ ENCLOSURES: tuple[Enclosure, ...] = get_args(Enclosure)
 # What thresholds allow for rounding.
 TOLERANCE = 1e-9
 PENALTIES = {"giou": "area", "diou": "distance", "ciou": "distance"}
-_FLAGS = {"iof": OVER_A, "ciou": WITH_ASPECT}
+_FLAGS = {"iof": OVER_A, "ios": OVER_SMALLER, "ciou": WITH_ASPECT}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
