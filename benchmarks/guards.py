@@ -18,7 +18,7 @@ from benchmarks import workloads
 from benchmarks.load import as_json, family_of, with_added_memory
 from benchmarks.timing import duration, heading, megabytes, row, verdict
 from benchmarks.workloads import AERIAL, CROWDED
-from rotiou_service.api.examples import EXAMPLES
+from rotiou_service.api.routes import EXAMPLES
 from tests.serving import running_server
 
 CAP = 4 << 30

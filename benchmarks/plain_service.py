@@ -1,22 +1,49 @@
-"""What a user would write instead of rotiou: a typed FastAPI route around powerboxes."""
+"""What a careful user would write instead of rotiou: typed FastAPI routes around powerboxes, answering with orjson."""
 
 import numpy as np
+import orjson
 import powerboxes
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from pydantic import BaseModel
+
+from benchmarks.agreement import plain_loop
 
 app = FastAPI()
 
 
-class Request(BaseModel):
+class MatrixRequest(BaseModel):
     a: list[list[float]]
     b: list[list[float]]
 
 
-class Reply(BaseModel):
-    values: list[list[float]]
+class Annotation(BaseModel):
+    labeler: str
+    boxes: list[list[float]]
+    labels: list[int]
+
+
+class Image(BaseModel):
+    id: str
+    annotations: list[Annotation]
+
+
+class AgreementRequest(BaseModel):
+    images: list[Image]
+
+
+def as_json(result):
+    return Response(orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY), media_type="application/json")
 
 
 @app.post("/matrix")
-async def matrix(request: Request) -> Reply:
-    return Reply(values=(1 - powerboxes.rotated_iou_distance(np.array(request.a), np.array(request.b))).tolist())
+async def matrix(request: MatrixRequest):
+    return as_json({"values": 1 - powerboxes.rotated_iou_distance(np.array(request.a), np.array(request.b))})
+
+
+@app.post("/agreement")
+async def agreement(request: AgreementRequest):
+    images = [
+        {"annotations": [{"boxes": np.array(one.boxes), "labels": np.array(one.labels)} for one in image.annotations]}
+        for image in request.images
+    ]
+    return as_json({"f1": plain_loop(images)})

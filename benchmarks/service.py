@@ -39,23 +39,44 @@ def post(running, body, accept=JSON, path="/matrix"):
     ).raise_for_status()
 
 
-def beside_the_plain_service():
+def agreement_body(images, objects, labelers, **options):
+    return {"format": "opencv", "images": workloads.project(images, objects, labelers), **options}
+
+
+def calls():
+    """Each with its path, its body, the connections that send it, and its target."""
+    yield "`/agreement`, a task of 2 labelers x 10 boxes", "/agreement", agreement_body(1, 10, 2), 16, 1
+    yield "`/agreement`, a task of 3 x 30", "/agreement", agreement_body(1, 30, 3), 16, 1.5
+    yield "`/agreement`, 3 x 30, `include: []`", "/agreement", agreement_body(1, 30, 3, include=[]), 16, 2
+    yield "`/agreement`, Project", "/agreement", agreement_body(200, 30, 3), 2, 5
+    yield "`/matrix`, one pair", "/matrix", matrix_body(1, CROWDED), 16, 2
+    yield "`/matrix`, 30 x 30, scene", "/matrix", matrix_body(30, SCENE), 16, 2.5
+    yield "`/matrix`, 1000 x 1000, scene, JSON", "/matrix", matrix_body(1000, SCENE), 2, 6
+
+
+def beside_the_plain_service(only="", seconds=2):
     heading("HTTP, time for a request under load", "Call", "rotiou", "Plain service", "Ratio", "Target")
     with running_server(workers=1, threads=1) as ours, running_server(PLAIN, wait="/docs") as plain:
-        for name, count, side, accept, target in (
-            ("`/matrix`, one pair", 1, CROWDED, JSON, 2),
-            ("`/matrix`, 30 x 30, scene", 30, SCENE, JSON, 2.5),
-            ("`/matrix`, 1000 x 1000, scene, JSON", 1000, SCENE, JSON, 8),
-            ("The same as `.npy`", 1000, SCENE, NPY, 25),
-        ):
-            body, connections = matrix_body(count, side), 16 if count < 1000 else 2
-            reply = post(ours, body, accept)
-            values = np.load(io.BytesIO(reply.content)) if accept == NPY else np.array(reply.json()["values"])
-            require(np.abs(values - post(plain, body).json()["values"]).max() < 1e-6, name)
+        for name, path, body, connections, target in (call for call in calls() if only in call[0]):
+            figure, tolerance = ("f1", 1e-12) if path == "/agreement" else ("values", 1e-6)
+            mine, theirs = (np.array(post(one, body, path=path).json()[figure]) for one in (ours, plain))
+            require(np.abs(mine - theirs).max() < tolerance, name)
             loads = (
-                partial(seconds_a_request, one.url + "/matrix", body, accept, connections) for one in (ours, plain)
+                partial(seconds_a_request, one.url + path, body, JSON, connections, seconds) for one in (ours, plain)
             )
             versus(name, *medians_in_turns(*loads), target)
+
+
+def json_and_npy():
+    """The plain service writes no .npy, so here rotiou is compared with itself."""
+    heading("A large matrix as JSON and as `.npy`", "1000 x 1000", "JSON", "`.npy`")
+    with running_server(workers=1, threads=1) as running:
+        for name, side in ("Scene", SCENE), ("Crowded", CROWDED):
+            body = matrix_body(1000, side)
+            values = np.load(io.BytesIO(post(running, body, NPY).content))
+            require(values.tolist() == post(running, body).json()["values"], name)
+            loads = (partial(seconds_a_request, running.url + "/matrix", body, accept, 2) for accept in (JSON, NPY))
+            row(name, *map(duration, medians_in_turns(*loads)))
 
 
 def batching():
@@ -103,5 +124,6 @@ def start_and_memory():
 
 def main():
     beside_the_plain_service()
+    json_and_npy()
     batching()
     start_and_memory()

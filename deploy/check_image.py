@@ -15,7 +15,7 @@ from pathlib import Path
 
 import llvmlite.binding
 
-from rotiou_service.api.examples import EXAMPLES
+from rotiou_service.api.routes import EXAMPLES
 from tests.serving import children_of, running_server
 
 WRITABLE = "import os; print([path for path in ('/', '/tmp', '/var/cache/rotiou') if os.access(path, os.W_OK)])"

@@ -23,6 +23,7 @@ assert.equal((await ok(api.GET("/readyz"))).status, "ready");
 for (const path of ["/iou", "/iof", "/giou", "/diou", "/ciou"] as const) {
   assert.deepEqual((await ok(api.POST(path, { body: pair }))).values, [0.25]);
 }
+assert.deepEqual((await ok(api.POST("/ios", { body: pair }))).values, [1]);
 assert.deepEqual((await ok(api.POST("/loss", { body: pair }))).values, [0.75]);
 
 const matrix = await ok(api.POST("/matrix", { body: { format, a: [large, small], min_value: 0.5 } }));

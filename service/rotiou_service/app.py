@@ -1,5 +1,7 @@
-"""The routes that FastAPI answers itself: health, metrics, the specification and the pages."""
+"""The FastAPI app: the table's routes, health, the specification and the pages."""
 
+from collections.abc import Callable
+from http.client import responses
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -10,47 +12,76 @@ from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import FileResponse, HTMLResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 
-from rotiou_service.api.errors import Refusal, describe
+import rotiou
+from rotiou_service.api.answering import answer
+from rotiou_service.api.calls import Call
+from rotiou_service.api.errors import Refusal
 from rotiou_service.api.replies import Health, Readiness
-from rotiou_service.api.specification import DESCRIPTION, KEY, declared_routes, error_responses
-from rotiou_service.api.writing import JSON
-from rotiou_service.runtime.gateway import NOT_READY
-from rotiou_service.runtime.metrics import Board
-from rotiou_service.settings import Settings
+from rotiou_service.api.routes import ROUTES
+from rotiou_service.api.specification import DESCRIPTION, TAKES_KEY, complete, error_responses
+from rotiou_service.api.writing import Reply, error_reply
+from rotiou_service.runtime.endpoints import NO_KEY, NOT_READY, Endpoint, carries_key
+from rotiou_service.runtime.metrics import Board, Meter
+from rotiou_service.runtime.queueing import Ledger
+from rotiou_service.runtime.scheduler import Scheduler
+from rotiou_service.runtime.sending import ReplyResponse
+from rotiou_service.runtime.warming import load_kernels
+from rotiou_service.settings import Settings, read_settings
 
 _PLAYGROUND = Path(__file__).parent / "playground"
-_HINTS = {404: "There is no such route; see /docs", 405: "This route takes another method; see the Allow header"}
+_HINTS = {
+    "Not Found": "There is no such route; see /docs",
+    "Method Not Allowed": "This route takes another method; see the Allow header",
+}
 
 
-def refused(refusal: Refusal, headers: Any = None) -> Response:
-    status, body = describe(refusal)
-    return Response(orjson.dumps(body), status, headers, JSON)
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        if "x-formats" not in document:
+            complete(document)
+        return document
+
+
+class _Cors(CORSMiddleware):
+    def preflight_response(self, request_headers: Headers) -> Response:
+        """Starlette's own refusal is plain text."""
+        response = super().preflight_response(request_headers)
+        if response.status_code < 400:
+            return response
+        refusal = Refusal(400, "This origin, method or header is not allowed from a browser", "cors", ("header",))
+        return ReplyResponse(error_reply(refusal))
 
 
 async def _http_error(_: Request, error: Any) -> Response:
-    kind = error.detail.lower().replace(" ", "_")
-    return refused(
-        Refusal(error.status_code, _HINTS.get(error.status_code, error.detail), kind, ("path",)), error.headers
-    )
+    """From the router, or from a platform's dependency."""
+    kind, detail = responses.get(error.status_code, "refused").lower().replace(" ", "_"), str(error.detail)
+    response = ReplyResponse(error_reply(Refusal(error.status_code, _HINTS.get(detail, detail), kind, ("path",))))
+    response.headers.update(error.headers or {})
+    return response
 
 
-def create_app(settings: Settings, board: Board, device_name: str | None) -> FastAPI:
-    """`device_name` is None until the kernels are warm."""
-    app = FastAPI(
-        title="rotiou",
-        version=version("rotiou"),
-        description=DESCRIPTION,
-        license_info={"name": "MIT", "identifier": "MIT"},
-        docs_url=None,
-        redoc_url=None,
-        redirect_slashes=False,
-        separate_input_output_schemas=False,
-        exception_handlers={HTTPException: _http_error},
-    )
-    app.include_router(declared_routes())
+def _add_operations(app: FastAPI, settings: Settings, scheduler: Scheduler | None, ledger: Ledger) -> None:
+    for path, route in ROUTES.items():
+        endpoint = Endpoint(route, settings, scheduler, ledger)
+        app.post(
+            path,
+            operation_id=path[1:].replace("/", "_"),
+            summary=route.summary,
+            description=route.description,
+            tags=["Operations"],
+            openapi_extra=TAKES_KEY,
+        )(endpoint.after_dependencies)
+        added: Any = app.routes[-1]
+        if not added.dependant.dependencies:
+            added.app = endpoint.without_dependencies
 
+
+def _add_health(app: FastAPI, settings: Settings, device_name: str | None) -> None:
     @app.get("/healthz", operation_id="healthz", summary="Alive", tags=["Health"])
     async def health() -> Health:
         """Answers from the start, while kernels are still compiling."""
@@ -67,23 +98,28 @@ def create_app(settings: Settings, board: Board, device_name: str | None) -> Fas
     async def readiness() -> Readiness | Response:
         """Answers 200 once every kernel is warm, and names the device."""
         if device_name is None:
-            return refused(NOT_READY, {"retry-after": "1"})
+            return ReplyResponse(NOT_READY)
         return {"status": "ready", "device": settings.device, "device_name": device_name, "version": app.version}
 
+
+def add_metrics(app: FastAPI, settings: Settings, board: Board) -> None:
     @app.get(
         "/metrics",
         operation_id="metrics",
         summary="Prometheus metrics",
         tags=["Health"],
         response_class=PlainTextResponse,
-        responses={401: {"description": "A key is set, and the request does not carry it.", "content": {JSON: {}}}},
-        dependencies=[KEY],
-        openapi_extra={"security": [{}]},
+        responses=error_responses(401),
+        openapi_extra=TAKES_KEY,
     )
-    async def metrics() -> Response:
+    async def metrics(request: Request) -> Response:
         """Requests, latency, queue and batch size, over all workers."""
+        if settings.api_key and not carries_key(dict(request.scope["headers"]), settings.api_key):
+            return ReplyResponse(NO_KEY)
         return Response(board.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
+
+def _add_pages(app: FastAPI) -> None:
     @app.get("/", include_in_schema=False)
     async def playground() -> FileResponse:
         return FileResponse(_PLAYGROUND / "index.html")
@@ -101,10 +137,52 @@ def create_app(settings: Settings, board: Board, device_name: str | None) -> Fas
 
     app.mount("/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/playground", StaticFiles(directory=_PLAYGROUND, check_dir=False))
+
+
+def build_app(
+    settings: Settings, meter: Meter, answer_apart: Callable[[Call], Reply] | None, device_name: str, **options: Any
+) -> FastAPI:
+    """`answer_apart` runs the requests that would hold the GIL long. Without it, the app says that it is not ready."""
+    defaults: dict[str, Any] = {
+        "title": "rotiou",
+        "version": version("rotiou"),
+        "description": DESCRIPTION,
+        "license_info": {"name": "MIT", "identifier": "MIT"},
+        "docs_url": None,
+        "redoc_url": None,
+        "redirect_slashes": False,
+        "exception_handlers": {HTTPException: _http_error},
+    }
+    app, ledger = _App(**defaults | options), Ledger(settings.queue_bytes, meter)
+    _add_operations(app, settings, answer_apart and Scheduler(settings, answer_apart, ledger, meter), ledger)
+    _add_health(app, settings, device_name if answer_apart else None)
+    _add_pages(app)
+    if settings.cors_origins:
+        app.add_middleware(
+            _Cors,
+            allow_origins=[origin.strip() for origin in settings.cors_origins.split(",")],
+            allow_methods=["GET", "POST"],
+            allow_headers=["authorization", "content-encoding", "content-type", "x-request-id"],
+            expose_headers=["content-disposition", "retry-after", "x-request-id", "x-metric", "x-enclosure"],
+        )
     return app
+
+
+def create_app(settings: Settings | None = None, **options: Any) -> FastAPI:
+    """The service as an app to mount in another. It returns once the kernels are loaded, and starts no process.
+
+    `settings` are by default the ROTIOU_* variables. `options`, such as `dependencies`, go to `FastAPI`.
+    """
+    settings = settings or read_settings()
+    if settings.threads:
+        rotiou.set_threads(settings.threads)
+    load_kernels()
+    return build_app(settings, Board(1).meter(0), answer, rotiou.start_device(settings.device), **options)
 
 
 def specification() -> str:
     """The text of openapi/openapi.json."""
-    document = create_app(Settings(), Board(1), None).openapi()
-    return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE).decode()
+    settings, board = Settings(), Board(1)
+    app = build_app(settings, board.meter(0), None, "")
+    add_metrics(app, settings, board)
+    return orjson.dumps(app.openapi(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE).decode()

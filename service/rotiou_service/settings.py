@@ -38,7 +38,7 @@ class Settings(BaseModel):
     cors_origins: Annotated[str, Field(pattern=rf"^({_ORIGIN}(\s*,\s*{_ORIGIN})*)?$")] = ""
     """Origins that may call from a browser, separated by commas, such as `https://label.example`."""
     max_body_bytes: PositiveInt = 64 * MIB
-    """The largest body, and the most that an upload's zip files may unpack to."""
+    """The largest body, and the most that gzip or an upload's zip files may unpack to."""
     max_values: PositiveInt = 4096 * 4096
     """The most values in a reply, a whole `/batch` together. Overlaps held while matching count too."""
     max_boxes: PositiveInt = 1_000_000
@@ -56,7 +56,9 @@ class Settings(BaseModel):
     batching: bool = True
     """Whether waiting requests for aligned pairs are merged into one engine call."""
     client_timeout: Seconds = 30
-    """Seconds that a client may take to send its headers, to send its body, or to read its reply."""
+    """Seconds that a client may take over its headers, or may stall while it sends its body or reads its reply."""
+    min_client_rate: PositiveInt = 4096
+    """Bytes a second. A client that falls `ROTIOU_CLIENT_TIMEOUT` seconds behind this pace counts as stalled."""
     shutdown_timeout: Seconds = 20
     """Seconds that accepted requests get to finish after SIGTERM."""
     access_log: bool = True

@@ -1,5 +1,7 @@
 import socket
 import time
+from http.client import parse_headers
+from types import SimpleNamespace
 
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -21,8 +23,8 @@ def metric(running, name, **labels):
     return sum(sample.value for sample in samples if sample.name == name and labels.items() <= sample.labels.items())
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 60
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
@@ -36,3 +38,10 @@ def raw(running, data):
 
 def head(path, length, more=""):
     return f"POST {path} HTTP/1.1\r\nhost: test\r\ncontent-length: {length}\r\n{more}\r\n".encode()
+
+
+def read_reply(stream, has_body=True):
+    """The next reply on a connection. It must state its length."""
+    status, headers = int(stream.readline().split()[1]), parse_headers(stream)
+    body = stream.read(int(headers["content-length"])) if has_body and status != 100 else b""
+    return SimpleNamespace(status=status, headers=headers, body=body)

@@ -6,7 +6,7 @@ import numpy as np
 
 import rotiou
 from benchmarks import workloads
-from rotiou.inputs.scoring import ENCLOSURES, METRICS
+from rotiou import METRICS
 
 
 def varied_requests():
@@ -17,11 +17,11 @@ def varied_requests():
             return rotiou.convert(rows, convention, fit=True, format="opencv")
 
         a, b = (written(workloads.boxes(count, 600, seed)) for seed in (1, 2))
-        for metric, enclosure in product(METRICS, ENCLOSURES):
+        for metric, enclosure in product(METRICS, ("hull", "aabb")):
             body = {"a": a, "b": b, "enclosure": enclosure, **convention}
             yield f"/{metric}", body
             yield from (("/matrix", body | {"metric": metric, "min_value": floor}) for floor in (None, 0.1, -0.1))
-            if name == "opencv" and metric != "iof":
+            if name == "opencv" and metric not in ("iof", "ios"):
                 yield "/loss", body | {"metric": metric}
         for method, labels in product(("hard", "gaussian"), (None, np.arange(count) % 3)):
             yield "/nms", {"boxes": a, "scores": np.ones(count), "method": method, "labels": labels, **convention}

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rotiou_service.api.examples import EXAMPLES
+from rotiou_service.api.routes import EXAMPLES
 from tests.service.checks import problem, raw
 
 GOOD = "[0,0,2,2,0]"
@@ -99,7 +99,7 @@ def test_a_sparse_matrix_cannot_be_a_npy_file(server):
 def test_other_layers_use_the_same_shape(server):
     problem(server.client.get("/nothing"), 404)
     problem(server.client.get("/playground/nothing.js"), 404)
-    problem(server.client.post("/iou", content=b"x", headers={"content-encoding": "gzip"}), 415)
+    problem(server.client.post("/iou", content=b"x", headers={"content-encoding": "br"}), 415)
     wrong_method = server.client.get("/iou")
     assert (problem(wrong_method, 405)["type"], wrong_method.headers["allow"]) == ("method_not_allowed", "POST")
     with raw(server, b"nonsense\r\n\r\n") as connection, connection.makefile("rb") as stream:

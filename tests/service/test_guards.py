@@ -4,7 +4,7 @@ import httpx
 import numpy as np
 import pytest
 
-from rotiou_service.api.examples import EXAMPLES
+from rotiou_service.api.routes import EXAMPLES
 from tests.service.checks import eventually, head, metric, problem, raw
 from tests.service.conftest import KEY
 

@@ -1,7 +1,4 @@
 import json
-import os
-import signal
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -9,12 +6,10 @@ from pathlib import Path
 import httpx
 import pytest
 
-from rotiou_service.api.examples import EXAMPLES
+from rotiou_service.api.routes import EXAMPLES
 from rotiou_service.settings import Settings, read_settings
-from tests.service.checks import eventually, head, metric, problem, raw
-from tests.serving import SERVE, children_of, environment, free_port, running_server
-
-needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+from tests.service.checks import eventually, metric
+from tests.serving import SERVE, environment, free_port, running_server
 
 
 @pytest.mark.parametrize(
@@ -80,61 +75,14 @@ def test_logs_are_json_with_the_request_id_and_no_body(server):
     assert "confidential" not in server.log.read_text()
 
 
-def refuses_connections(running):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", running.port)) != 0
-
-
-def test_sigterm_finishes_an_accepted_request_and_gives_up_on_a_stalled_one():
-    body = json.dumps(EXAMPLES["/agreement"]).encode() + b" " * 100_000
-    with running_server(shutdown_timeout=3) as running:
-        with (
-            raw(running, head("/agreement", len(body)) + body[:9]) as accepted,
-            raw(running, head("/iou", 100_000)) as stalled,
-        ):
-            eventually(lambda: metric(running, "rotiou_queue_bytes") > 200_000)
-            running.process.terminate()
-            eventually(lambda: refuses_connections(running))
-            accepted.sendall(body[9:])
-            assert accepted.recv(12).endswith(b"200")
-            assert stalled.recv(12).endswith(b"503")
-        assert running.process.wait(60) == 0
-
-
-def test_workers_that_are_still_starting_obey_sigterm():
-    with running_server(wait="/healthz", workers=8, shutdown_timeout=600) as running:
-        eventually(lambda: "Serving on" in running.log.read_text())
-        running.process.terminate()
-        assert running.process.wait(30) == 0
-
-
-@needs_proc
-@pytest.mark.parametrize("victim", ["worker", "sidecar"])
-def test_a_process_that_dies_is_replaced(victim):
-    with running_server(workers=1, inline_bytes=0) as running:
-        (worker,) = children_of(running.process.pid)
-        os.kill(worker if victim == "worker" else children_of(worker)[0], signal.SIGKILL)
-        eventually(lambda: children_of(running.process.pid) not in ([], [worker]))
-        assert (
-            httpx.post(running.url + "/agreement", json=EXAMPLES["/agreement"], trust_env=False, timeout=60).json()[
-                "f1"
-            ]
-            == 0.8
-        )
-
-
-def test_until_the_kernels_are_warm_it_is_alive_but_not_ready(tmp_path):
-    with running_server(wait="/healthz", cache_dir=tmp_path) as running:
-        problem(running.client.get("/readyz"), 503)
-        assert problem(running.client.post("/iou", json=EXAMPLES["/iou"]), 503)["type"] == "not_ready"
-
-
 def test_after_warming_up_nothing_is_compiled_or_imported():
     script = """
 import gc, sys, numba, orjson, numpy as np
 from benchmarks import workloads
 from rotiou.cpu import loops
-from rotiou_service.api.answering import Call, answer
+from rotiou_service.api.answering import answer
+from rotiou_service.api.calls import Call
+from rotiou_service.api.routes import ROUTES
 from rotiou_service.runtime.warming import warm_up
 from rotiou_service.settings import Settings
 from tests.service.requests import varied_requests
@@ -146,7 +94,7 @@ def loaded():
 requests = [(path, orjson.dumps(body, option=orjson.OPT_SERIALIZE_NUMPY)) for path, body in varied_requests()]
 warm_up()
 before = loaded()
-assert {answer(Call(*request), Settings()).status for request in requests} == {200}
+assert {answer(Call(ROUTES[path], body, Settings())).status for path, body in requests} == {200}
 assert loaded() == before
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=Path(__file__).parents[2])

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import rotiou
-from rotiou_service.api.answering import Call, answer, answer_together
+from rotiou_service.api.answering import answer, answer_together, merge_key, request_of
+from rotiou_service.api.calls import Call
+from rotiou_service.api.routes import ROUTES
 from rotiou_service.runtime.metrics import Board
 from rotiou_service.runtime.queueing import Full, Ledger, Queue
 from rotiou_service.settings import Settings
@@ -14,6 +16,10 @@ from tests.service.checks import eventually, head, metric, problem, raw
 from tests.serving import running_server
 
 OPENCV = {"format": "opencv"}
+
+
+def call_of(path, body):
+    return Call(ROUTES[path], json.dumps(body).encode(), Settings())
 
 
 def with_queue(scenario, max_work=10**9):
@@ -54,24 +60,24 @@ def test_an_abandoned_job_is_never_run_and_frees_its_room():
 def test_merged_requests_get_their_own_replies(path, bad, boxes, monkeypatch):
     bodies = [{"a": boxes(count), "b": boxes(count), **OPENCV} for count in (3, 1, 7)]
     bodies[1]["b"][0][2] *= -1 if bad else 1
-    calls, settings = [Call(path, json.dumps(body).encode()) for body in bodies], Settings()
-    alone = [answer(call, settings) for call in calls]
+    calls = [call_of(path, body) for body in bodies]
+    alone = [answer(call) for call in calls]
     assert [reply.status for reply in alone] == [200, 422 if bad else 200, 200]
-    assert len({call.merge_key() for call in calls}) == 1
+    assert len({merge_key(call) for call in calls}) == 1
     name, sizes = "loss" if path == "/loss" else "pairwise", []
     engine = getattr(rotiou, name)
     monkeypatch.setattr(rotiou, name, lambda a, b, **options: sizes.append(len(a)) or engine(a, b, **options))
-    assert answer_together(calls, settings) == alone
+    assert answer_together(calls) == alone
     assert sizes == ([11, 3, 1, 7] if bad else [11])
 
 
 def test_requests_that_differ_in_more_than_rows_are_not_merged(boxes):
     body = {"a": boxes(2), "b": boxes(2), **OPENCV}
     variants = [{}, {"format": "detectron2"}, {"enclosure": "aabb"}, {"b_convention": {"format": "torchvision"}}]
-    calls = [Call(path, json.dumps(body | change).encode()) for path in ("/giou", "/diou") for change in variants]
+    calls = [call_of(path, body | change) for path in ("/giou", "/diou") for change in variants]
     for call in calls:
-        call.check(Settings())
-    assert len({call.merge_key() for call in calls}) == len(calls)
+        request_of(call)
+    assert len({merge_key(call) for call in calls}) == len(calls)
 
 
 @pytest.fixture(scope="module")

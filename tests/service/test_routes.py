@@ -8,7 +8,7 @@ import pytest
 
 import rotiou
 from benchmarks import workloads
-from rotiou_service.api.examples import EXAMPLES
+from rotiou_service.api.routes import EXAMPLES
 from tests.service.checks import problem
 
 VECTORS = Path(__file__).parent.parent / "vectors"

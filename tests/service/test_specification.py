@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from rotiou_service.api.answering import PATHS
+from rotiou_service.api.routes import ROUTES
 from rotiou_service.app import specification
 
 FILE = Path(__file__).parents[2] / "openapi" / "openapi.json"
@@ -16,7 +16,7 @@ def test_the_file_is_current():
 
 def test_every_route_has_a_description_and_an_example_that_works(server, tmp_path):
     posts = {path: item["post"] for path, item in json.loads(FILE.read_text())["paths"].items() if "post" in item}
-    assert posts.keys() == PATHS
+    assert posts.keys() == ROUTES.keys()
     assert all(post["description"] for post in posts.values())
     script = posts.pop("/agreement/files")["x-codeSamples"][0]["source"].replace("localhost:8000", server.url)
     assert json.loads(subprocess.check_output(script, shell=True, cwd=tmp_path))["f1"] == 1

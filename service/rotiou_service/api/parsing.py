@@ -1,68 +1,102 @@
 """Reads a JSON body. Boxes and scores go straight into arrays, with no Python object for each number."""
 
-import codecs
+import json
+from collections import Counter
+from contextlib import suppress
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
+import orjson
 import pydantic_core
 import simdjson
 
 from rotiou import InputError, LimitError
-from rotiou.errors import Location
 
-_BOX_FIELDS = frozenset({"a", "b", "boxes"})
+# Stands for the value of a field that is given twice. No schema takes it, so it is refused in its place.
+REPEATED = object()
+BOX_FIELDS = frozenset({"a", "b", "boxes"})
 _RECORD_LISTS = frozenset({"images", "annotations", "requests"})
-_MOST_FIELDS, _DEEPEST = 64, 12
-# A box, with the lists and objects that may surround it, opens no more than this many brackets in a useful request.
-_BRACKETS_FOR_A_BOX, _SPARE_BRACKETS = 4, 200_000
+# Their keys are the caller's own.
+_MAPS = frozenset({"label_map", "label_thresholds"})
+_MOST_FIELDS = 64
+# A useful request has no more than these for each box, with all that surrounds it.
+_CONTAINERS_FOR_A_BOX, _VALUES_FOR_A_BOX, _SPARE = 6, 16, 200_000
+# simdjson counts the items of a list up to this.
+_LONGEST_LIST = 0xFFFFFF
 
 
-class _Irregular(Exception):
-    """The body is not of the usual shape. Read plainly, it lets the schema say what is wrong, if anything is."""
+def _mapping(node: Any) -> Any:
+    """An object whose values hold no rows to read."""
+    if type(node) is not simdjson.Object:
+        return node.as_list() if type(node) is simdjson.Array else node
+    fields = node.as_dict()
+    if len(fields) < len(node):
+        return fields | {name: REPEATED for name, times in Counter(iter(node)).items() if times > 1}
+    return fields
 
 
 class _Walk:
-    """Turns a parsed document into Python values, and counts what it passes."""
+    """Turns a parsed document into Python values, and counts the lists that it passes."""
 
-    __slots__ = ("boxes", "lists", "max_boxes")
+    __slots__ = ("boxes", "lists", "lists_in_arrays", "max_boxes")
 
     def __init__(self, max_boxes: int) -> None:
-        self.boxes = self.lists = 0
+        self.boxes = self.lists = self.lists_in_arrays = 0
         self.max_boxes = max_boxes
 
-    def record(self, node: Any, loc: Location) -> dict[str, Any]:
-        if type(node) is not simdjson.Object or len(loc) > _DEEPEST:
-            raise _Irregular
-        if len(node) > _MOST_FIELDS and not loc:
-            raise InputError(loc, "This object has far more fields than any request", "extra_forbidden")
-        if len(node) > _MOST_FIELDS:
-            raise _Irregular
-        fields = {}
+    def record(self, node: Any) -> Any:
+        # Each look-up is a search, so a large object is read in one go.
+        if type(node) is not simdjson.Object or len(node) > _MOST_FIELDS:
+            return _mapping(node)
+        fields: dict[str, Any] = {}
         for name in node:
-            if name in fields:
-                raise InputError((*loc, name), "This field is given twice", "duplicate")
-            value: Any = node[name]
+            value: Any = REPEATED if name in fields else node[name]
             if type(value) is simdjson.Array:
-                value = self.array(value, name, loc)
+                value = self.array(value, name)
             elif type(value) is simdjson.Object:
-                value = self.record(value, (*loc, name))
+                value = _mapping(value) if name in _MAPS else self.record(value)
             fields[name] = value
         return fields
 
-    def array(self, node: Any, name: str, loc: Location) -> Any:
-        self.lists += 1
-        count = len(node)
-        if name in _RECORD_LISTS:
-            return [self.record(item, (*loc, name, index)) for index, item in enumerate(node)]
-        if name in _BOX_FIELDS and count:
-            self.boxes += count
-            self.lists += count
+    def array(self, node: Any, name: str) -> Any:
+        if name in BOX_FIELDS and node:
+            self.boxes += len(node)
             check_box_count(self.boxes, self.max_boxes)
-            (width,) = set(map(len, node))
-            return np.frombuffer(node.as_buffer(of_type="d")).reshape(count, width)
-        if count > max(self.max_boxes, _MOST_FIELDS):
-            raise LimitError(f"The list {name[:40]} is longer than the limit of {self.max_boxes:,} boxes")
-        return np.frombuffer(node.as_buffer(of_type="d")) if name == "scores" and count else node.as_list()
+            try:
+                return self.rows(node)
+            except (TypeError, ValueError):
+                return [_mapping(shape) for shape in node]
+        if name == "scores" and node:
+            with suppress(TypeError, ValueError):
+                scores = np.frombuffer(node.as_buffer(of_type="d")).reshape(len(node))
+                self.lists_in_arrays += 1
+                return scores
+        self.lists += 1
+        if name in _RECORD_LISTS:
+            return [self.record(item) for item in node]
+        return [_mapping(item) for item in node] if name == "attributes" else node.as_list()
+
+    def rows(self, node: Any) -> Any:
+        """Rows of numbers or of [x, y]. Raises TypeError or ValueError for anything else."""
+        numbers, lengths = np.frombuffer(node.as_buffer(of_type="d")), set(map(len, node))
+        count, items = len(node), numbers
+        if len(lengths) == 1 and len(numbers) == count * (width := lengths.pop()):
+            self.lists_in_arrays += 1 + count
+            return numbers.reshape(count, width)
+        first = np.cumsum([0, *map(len, node)])
+        if first[-1] != len(numbers):
+            if set(map(len, chain.from_iterable(node))) != {2}:
+                raise ValueError
+            items = numbers.reshape(first[-1], 2)
+        self.lists_in_arrays += 1 + count + (0 if items is numbers else len(items))
+        if np.ptp(np.diff(first)) == 0:
+            return items.reshape(count, -1, 2)
+        return RaggedRows(items[start:stop] for start, stop in pairwise(first.tolist()))
+
+
+class RaggedRows(list[np.ndarray]):
+    """Rows that have been read as numbers, and differ in length."""
 
 
 def check_box_count(count: int, limit: int) -> None:
@@ -70,26 +104,63 @@ def check_box_count(count: int, limit: int) -> None:
         raise LimitError(f"This request has more than the limit of {limit:,} boxes; send fewer at a time")
 
 
+def _with_repeats_marked(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, value in pairs:
+        fields[name] = REPEATED if name in fields else value
+    return fields
+
+
 def _read_plainly(body: bytes) -> Any:
+    """NaN, Infinity and a list in place of a number get through here, so that the schema refuses them by place."""
     try:
-        # NaN and Infinity are let through here, so that the schema can refuse them by their place.
-        return pydantic_core.from_json(body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=True)
-    except ValueError as error:
+        text = body.decode("utf-8-sig")
+        if "\\u" in text:
+            # Unlike `json`, it refuses half of a surrogate pair, which no reply could hold.
+            pydantic_core.from_json(text, allow_inf_nan=True)
+        return json.loads(text, object_pairs_hook=_with_repeats_marked)
+    except (ValueError, RecursionError) as error:
         raise InputError((), f"The body is not valid JSON in UTF-8: {error}", "json_invalid") from None
 
 
+def _no_list_was_flattened(body: bytes, brackets: int, document: Any, walk: _Walk) -> bool:
+    """A buffer flattens a list that stands in place of a number, so every bracket must be accounted for."""
+    if brackets == walk.lists + walk.lists_in_arrays:
+        return True
+    # What is not in an array is written again, to count the brackets in its strings and inner lists too.
+    rest = orjson.dumps(document, default=lambda _: None, option=orjson.OPT_PASSTHROUGH_SUBCLASS)
+    if b"\\u005" in body:
+        unescaped = body.replace(b"\\\\", b"")
+        brackets += unescaped.count(b"\\u005b") + unescaped.count(b"\\u005B")
+    return brackets == rest.count(b"[") + walk.lists_in_arrays
+
+
 def read_json(body: bytes, max_boxes: int) -> Any:
-    lists = body.count(b"[")
-    if len(body) > _SPARE_BRACKETS and lists + body.count(b"{") > _BRACKETS_FOR_A_BOX * max_boxes + _SPARE_BRACKETS:
-        raise LimitError(f"This request has more lists and objects than the limit of {max_boxes:,} boxes allows")
+    brackets = _count(body, b"[")
+    if len(body) > _SPARE:
+        commas = _count(body, b",")
+        containers = brackets + _count(body, b"{")
+        if containers > _CONTAINERS_FOR_A_BOX * max_boxes + _SPARE or commas > _VALUES_FOR_A_BOX * max_boxes + _SPARE:
+            raise LimitError(
+                f"This request has more lists and numbers than the limit of {max_boxes:,} boxes allows; "
+                "send fewer boxes or corners at a time"
+            )
+        if commas >= _LONGEST_LIST:
+            return _read_plainly(body)
     walk = _Walk(max_boxes)
     try:
-        document = walk.record(simdjson.Parser().parse(body), ())
-        # A buffer flattens a list that stands in place of a number. Every bracket must be one that was counted.
-        if walk.lists == lists:
+        document = walk.record(simdjson.Parser().parse(body))
+        if _no_list_was_flattened(body, brackets, document, walk):
             return document
-    except (InputError, LimitError):
+    except LimitError:
         raise
-    except (_Irregular, ValueError, TypeError, RuntimeError, KeyError):
+    except (ValueError, TypeError, RuntimeError, KeyError):
         pass
     return _read_plainly(body)
+
+
+def _count(body: bytes, character: bytes) -> int:
+    """NumPy counts many times faster than `bytes`, once it has started."""
+    if len(body) < 2_000:
+        return body.count(character)
+    return int(np.count_nonzero(np.frombuffer(body, np.uint8) == character[0]))

@@ -4,12 +4,14 @@ from typing import Annotated, Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from rotiou.inputs.scoring import Enclosure, Metric
-from rotiou_service.api.schemas import about
+from rotiou import Enclosure, Metric
+from rotiou_service.api.shapes import Box, about
+
+_Shape = Annotated[list[int], about("The numbers of boxes in `a` and in `b`.")]
 
 
 class _Scored(TypedDict):
-    metric: Metric
+    metric: Annotated[Metric, about("The one that was computed.")]
     enclosure: NotRequired[Annotated[Enclosure, about("The one that was used, for GIoU, DIoU and CIoU.")]]
 
 
@@ -23,17 +25,17 @@ class LossReply(_Scored):
 
 
 class DenseMatrixReply(_Scored):
-    shape: list[int]
+    shape: _Shape
     values: Annotated[list[list[float]], about("A row for each box of `a`.")]
 
 
 class SparseMatrixReply(_Scored):
     """Cell (rows[k], cols[k]) holds values[k]. The cells are in row order."""
 
-    shape: list[int]
-    rows: list[int]
-    cols: list[int]
-    values: list[float]
+    shape: _Shape
+    rows: Annotated[list[int], about("Indices in `a`.")]
+    cols: Annotated[list[int], about("Indices in `b`.")]
+    values: Annotated[list[float], about("Each is above `min_value`.")]
 
 
 class NmsReply(TypedDict):
@@ -42,36 +44,36 @@ class NmsReply(TypedDict):
 
 
 class ConvertReply(TypedDict):
-    boxes: list[list[float]]
+    boxes: Annotated[list[Box], about("In the order given, written as `to` says.")]
 
 
 class BatchResult(TypedDict):
     """What the item's own route would answer."""
 
-    status: int
-    body: dict[str, Any]
+    status: Annotated[int, about("Its HTTP status.")]
+    body: Annotated[dict[str, Any], about("Its reply, or its error.")]
 
 
 class BatchReply(TypedDict):
-    results: list[BatchResult]
+    results: Annotated[list[BatchResult], about("One for each request, in order.")]
 
 
 class Problem(TypedDict):
     loc: Annotated[list[str | int], about('The place at fault, such as ["body", "a", 17].')]
     msg: Annotated[str, about("How to mend it.")]
-    type: str
+    type: Annotated[str, about("The kind of fault, for programs.")]
 
 
 class ErrorReply(TypedDict):
-    detail: list[Problem]
+    detail: Annotated[list[Problem], about("Up to 20 problems.")]
 
 
 class Health(TypedDict):
-    status: Literal["ok"]
+    status: Annotated[Literal["ok"], about("The process answers.")]
 
 
 class Readiness(TypedDict):
-    status: Literal["ready"]
-    device: Literal["cpu", "cuda"]
-    device_name: str
-    version: str
+    status: Annotated[Literal["ready"], about("Every kernel is warm.")]
+    device: Annotated[Literal["cpu", "cuda"], about("Where large calls run.")]
+    device_name: Annotated[str, about("Its model.")]
+    version: Annotated[str, about("Of rotiou.")]

@@ -1,134 +1,77 @@
-"""Declares the POST routes to FastAPI, which writes the OpenAPI document from them.
+"""Describes the routes of the table in OpenAPI.
 
-The gateway answers these routes before FastAPI sees them, because its request handling costs several times what
-a small request does. Both read the same schemas.
+They read their own bodies, because FastAPI's reading makes an object of every number and holds the event loop for a
+large request. So their schemas are added to FastAPI's document here.
 """
 
-from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Body, Security
-from fastapi.security import HTTPBearer
+from pydantic import TypeAdapter
 
-import rotiou
-from rotiou_service.api import replies, schemas
-from rotiou_service.api.answering import UPLOAD
-from rotiou_service.api.examples import EXAMPLES, UPLOAD_EXAMPLE
-from rotiou_service.api.uploads import form_schema
-from rotiou_service.api.writing import NPY
+from rotiou import FORMATS
+from rotiou_service.api.calls import Route
+from rotiou_service.api.replies import ErrorReply, Health, Readiness
+from rotiou_service.api.routes import ROUTES
+from rotiou_service.api.writing import JSON
 
 DESCRIPTION = """Exact IoU, GIoU, DIoU and CIoU of rotated boxes, their matrices, NMS and labeler agreement.
 
 A box is a row of numbers, and each request names its `format`: nothing is guessed. Every error has one shape, whose
-`loc` reaches the value at fault."""
+`loc` reaches the value at fault. A body may be sent with `Content-Encoding: gzip`."""
 
 _ERRORS = {
-    400: "The request is not valid HTTP.",
+    400: "The request is not valid HTTP, or not valid gzip.",
     401: "A key is set, and the request does not carry it.",
-    408: "The body did not arrive in time.",
+    408: "The body stalled.",
     413: "Over a limit of size or work.",
-    415: "The body is compressed.",
+    415: "The body is compressed, but not with gzip.",
     422: "Invalid.",
     429: "The queue is full. Try again after `Retry-After` seconds.",
-    503: "Not ready yet.",
+    503: "Not ready, or out of memory. Try again after `Retry-After` seconds.",
 }
-_BINARY = {"type": "string", "format": "binary"}
-_PAIRS = schemas.PairsRequest, replies.PairsReply
-_ROUTES: dict[str, tuple[str, str, Any, Any]] = {
-    "/iou": ("IoU of aligned pairs", "Shared area over union, from 0 to 1.", *_PAIRS),
-    "/iof": ("IoF of aligned pairs", "Shared area over the area of the box from `a`, from 0 to 1.", *_PAIRS),
-    "/giou": ("GIoU of aligned pairs", "IoU less the empty share of the enclosure, from -1 to 1.", *_PAIRS),
-    "/diou": ("DIoU of aligned pairs", "IoU less (distance of the centres / span of the enclosure)².", *_PAIRS),
-    "/ciou": ("CIoU of aligned pairs", "DIoU less a term for unlike aspect ratios.", *_PAIRS),
-    "/matrix": (
-        "Every box against every box",
-        f"Dense, or sparse with `min_value`. For `Accept: {NPY}` a dense matrix is a NumPy file of float64.",
-        schemas.MatrixRequest,
-        replies.DenseMatrixReply | replies.SparseMatrixReply,
-    ),
-    "/nms": ("Non-maximum suppression", "Hard or soft, within each label.", schemas.NmsRequest, replies.NmsReply),
-    "/convert": (
-        "Write boxes in another format",
-        "A conversion that would change a box's shape needs `fit`.",
-        schemas.ConvertRequest,
-        replies.ConvertReply,
-    ),
-    "/loss": (
-        "Loss and exact gradient",
-        "1 - metric for each pair, and its derivative by the numbers of `a`, for the five-number centre formats.",
-        schemas.LossRequest,
-        replies.LossReply,
-    ),
-    "/match": (
-        "Match two sets one to one",
-        "The most pairs with equal labels that reach the threshold, and among those the most total IoU.",
-        schemas.MatchRequest,
-        rotiou.Matching,
-    ),
-    "/agreement": (
-        "Score labelers",
-        "How well they agree, who needs coaching, and which images to review first.",
-        schemas.AgreementRequest,
-        rotiou.Agreement,
-    ),
-    "/consensus": (
-        "Fuse labelers' boxes",
-        "One box and one class for each object that enough labelers drew.",
-        schemas.ConsensusRequest,
-        rotiou.Consensus,
-    ),
-    "/batch": (
-        "Many requests in one",
-        "Results come in order, and a bad item fails alone. The limits hold for the whole batch together.",
-        schemas.BatchRequest,
-        replies.BatchReply,
-    ),
-}
-KEY = Security(HTTPBearer(auto_error=False, scheme_name="key", description="Needed where ROTIOU_API_KEY is set."))
+_REFERENCE = "#/components/schemas/{model}"
+_KEY = {"type": "http", "scheme": "bearer", "description": "Needed where ROTIOU_API_KEY is set."}
+# The key is optional: it is a setting of the server.
+TAKES_KEY: dict[str, Any] = {"security": [{"key": []}, {}]}
 
 
 def error_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    responses: dict[int | str, dict[str, Any]] = {
-        status: {"model": replies.ErrorReply, "description": _ERRORS[status]} for status in statuses or _ERRORS
+    content = {JSON: {"schema": {"$ref": _REFERENCE.format(model=ErrorReply.__name__)}}}
+    retry = {"headers": {"Retry-After": {"schema": {"type": "integer"}, "description": "Seconds."}}}
+    return {
+        str(status): {"description": _ERRORS[status], "content": content} | (retry if status in (429, 503) else {})
+        for status in statuses
     }
-    if 429 in responses:
-        responses[429]["headers"] = {"Retry-After": {"schema": {"type": "integer"}, "description": "Seconds."}}
-    return responses
 
 
-def _declare(router: APIRouter, path: str, texts: tuple[str, str], reply: Any, **extra: Any) -> Any:
-    other_types = {"/matrix": {NPY: {"schema": _BINARY}}, UPLOAD: {"text/html": {"schema": {"type": "string"}}}}
-    return router.post(
-        path,
-        operation_id=path[1:].replace("/", "_"),
-        summary=texts[0],
-        description=texts[1],
-        response_model=reply,
-        responses={200: {"description": "The result.", "content": other_types.get(path, {})}, **error_responses()},
-        # The key is optional: it is a setting of the server.
-        openapi_extra={"security": [{}], **extra},
-        dependencies=[KEY],
+def _operation(route: Route, request: dict[str, Any] | None, reply: dict[str, Any] | None) -> dict[str, Any]:
+    replies = {JSON: {"schema": reply}} if reply else {}
+    for media in route.other_media:
+        encoding = {} if media.startswith("text/") else {"format": "binary"}
+        replies[media.partition(";")[0]] = {"schema": {"type": "string", **encoding}}
+    operation = {"responses": {"200": {"description": "The result.", "content": replies}, **error_responses(*_ERRORS)}}
+    if not route.upload:
+        content = {JSON: {"schema": request, "examples": {"example": {"value": route.example}}}}
+        return {"requestBody": {"required": True, "content": content}, **operation}
+    form = {"required": True, "content": {"multipart/form-data": {"schema": route.request.schema()}}}
+    return {"requestBody": form, **operation, "x-codeSamples": [{"lang": "Shell", "source": route.example}]}
+
+
+def complete(document: dict[str, Any]) -> None:
+    """Add to FastAPI's document what it cannot see."""
+    adapters: dict[Any, TypeAdapter[Any]] = {other: TypeAdapter(other) for other in (ErrorReply, Health, Readiness)}
+    adapters |= {(path, "request"): route.request for path, route in ROUTES.items() if not route.upload}
+    adapters |= {(path, "reply"): TypeAdapter(route.reply) for path, route in ROUTES.items() if route.reply}
+    schemas, definitions = TypeAdapter.json_schemas(
+        [(key, "validation", adapter) for key, adapter in adapters.items()], ref_template=_REFERENCE
     )
-
-
-def _taking(body: Any) -> Callable[..., None]:
-    def declaration(request: Any) -> None:
-        """Read for its annotation, and never called."""
-
-    declaration.__annotations__["request"] = body
-    return declaration
-
-
-def declared_routes() -> APIRouter:
-    router = APIRouter(tags=["Operations"])
-    for path, (summary, description, request, reply) in _ROUTES.items():
-        example = Body(openapi_examples={"example": {"value": EXAMPLES[path]}})
-        _declare(router, path, (summary, description), reply)(_taking(Annotated[request, example]))
-    texts = (
-        "Score labelers from their tools' exports",
-        "As `/agreement`. For `Accept: text/html` the reply is the review report.",
-    )
-    form = {"required": True, "content": {"multipart/form-data": {"schema": form_schema()}}}
-    sample = [{"lang": "Shell", "source": UPLOAD_EXAMPLE}]
-    _declare(router, UPLOAD, texts, rotiou.Agreement, requestBody=form, **{"x-codeSamples": sample})(lambda: None)
-    return router
+    for path, route in ROUTES.items():
+        request, reply = (schemas.get(((path, part), "validation")) for part in ("request", "reply"))
+        document["paths"][path]["post"] |= _operation(route, request, reply)
+    components = document.setdefault("components", {})
+    components["schemas"] = components.get("schemas", {}) | definitions["$defs"]
+    components.setdefault("securitySchemes", {})["key"] = _KEY
+    document["x-formats"] = {
+        name: {"width": known.width, "relative": known.whole is not None, "angle_unit": known.angle_unit}
+        for name, known in FORMATS.items()
+    }

@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
-from rotiou.inputs.arrays import Floats
+from rotiou import Floats
 from rotiou_service.api.errors import describe
+from rotiou_service.api.zeros import mostly_zero_rows
 
-JSON, NPY, HTML = "application/json", "application/x-npy", "text/html; charset=utf-8"
+JSON, NPY, HTML, ZIP = "application/json", "application/x-npy", "text/html; charset=utf-8", "application/zip"
 # About a millisecond of writing.
 PIECE_VALUES, PIECE_BYTES = 32_768, 1 << 20
+# Zeros are written faster, so a piece takes this many times as many.
+_MORE_IF_ZEROS = 4
 
 Piece = bytes | memoryview
 Headers = tuple[tuple[bytes, bytes], ...]
@@ -37,6 +40,8 @@ def whole_reply(body: bytes, media_type: str, status: int = 200, headers: Header
 
 def error_reply(error: Exception, headers: Headers = ()) -> Reply:
     status, body = describe(error)
+    if status in (429, 503):
+        headers = (*headers, (b"retry-after", b"1"))
     return whole_reply(_dumps(body), JSON, status, headers)
 
 
@@ -45,9 +50,15 @@ def _array_pieces(array: np.ndarray) -> Iterator[Piece]:
     if not rows:
         yield from _list_pieces(array)
         return
-    for start in range(0, len(array), rows):
-        yield b"," if start else b"["
-        yield memoryview(_dumps(array[start : start + rows]))[1:-1]
+    for start in range(0, len(array), rows * _MORE_IF_ZEROS):
+        block = array[start : start + rows * _MORE_IF_ZEROS]
+        if text := mostly_zero_rows(block):
+            yield b"," if start else b"["
+            yield text
+            continue
+        for at in range(0, len(block), rows):
+            yield b"," if start + at else b"["
+            yield memoryview(_dumps(block[at : at + rows]))[1:-1]
     yield b"]"
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from prometheus_client import CollectorRegistry, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
-from rotiou_service.api.answering import PATHS
+from rotiou_service.api.routes import ROUTES
 
-ROUTES = (*sorted(PATHS), "/healthz", "/readyz", "/metrics", "other")
+_PATHS = (*sorted(ROUTES), "/healthz", "/readyz", "/metrics", "other")
 # 499: the client left before its answer. Any status that is not listed counts as 0.
 _STATUSES = (0, 200, 206, 304, 400, 401, 404, 405, 408, 413, 415, 422, 429, 499, 500, 503)
 _SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0)
@@ -26,9 +26,9 @@ QUEUE_REQUESTS, QUEUE_WORK, QUEUE_BYTES = range(len(_GAUGES))
 # A histogram is a count for each bound, one for the rest, and the sum.
 _BATCHES = len(_GAUGES)
 _FIRST_ROUTE, _ROUTE_SIZE = _BATCHES + len(_BATCH_SIZES) + 2, len(_STATUSES) + len(_SECONDS) + 2
-_ROUTE_AT = {route: _FIRST_ROUTE + index * _ROUTE_SIZE for index, route in enumerate(ROUTES)}
+_ROUTE_AT = {route: _FIRST_ROUTE + index * _ROUTE_SIZE for index, route in enumerate(_PATHS)}
 _STATUS_AT = {status: index for index, status in enumerate(_STATUSES)}
-_ROW = _FIRST_ROUTE + len(ROUTES) * _ROUTE_SIZE
+_ROW = _FIRST_ROUTE + len(_PATHS) * _ROUTE_SIZE
 
 
 class Meter:

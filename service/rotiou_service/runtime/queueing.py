@@ -29,12 +29,11 @@ class Ledger:
         self._bodies = self._replies = 0
         self._drained = asyncio.Event()
 
-    def admit(self, size: int, own: int = 0) -> None:
-        """Room for `size` more bytes of a body that holds `own` already. A body that is alone always fits."""
+    def check_room(self, size: int, own: int = 0) -> None:
+        """For `size` more bytes of a body that holds `own` already. A body that is alone always fits."""
         held = self._bodies + self._replies
         if held > own and held + size > self._limit:
             raise Full
-        self.change(bodies=size)
 
     def change(self, bodies: int = 0, replies: int = 0) -> None:
         self._bodies += bodies

@@ -1,54 +1,57 @@
 """Loads everything that a request can need, so that none waits for a compile or an import."""
 
-import os
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from multiprocessing import Pipe
 
 import orjson
 
 import rotiou
-from rotiou.runtime.threads import available_cores
-from rotiou.runtime.warmup import start_device, warm_up_steps
-from rotiou_service.api.answering import Call, answer
-from rotiou_service.api.examples import EXAMPLES
-from rotiou_service.runtime.processes import fork
+from rotiou_service.api.answering import answer
+from rotiou_service.api.calls import Call
+from rotiou_service.api.routes import EXAMPLES, ROUTES
+from rotiou_service.runtime.processes import exit_status, fork
 from rotiou_service.settings import Settings
 
 _MOST_COMPILERS = 4
 
 
-def check_device(settings: Settings) -> str | None:
+def check_device(settings: Settings, fork: Callable[[Callable[[], None]], int]) -> str | None:
     """Why the device cannot be used, if it cannot. Asked in a child, because CUDA does not survive a fork."""
     if settings.device == "cpu":
         return None
     answers, asker = Pipe(duplex=False)
 
-    def ask() -> int:
+    def ask() -> None:
         try:
-            start_device(settings.device, warm=False)
+            rotiou.start_device(settings.device, warm=False)
             asker.send(None)
         except rotiou.DeviceError as error:
             asker.send(str(error))
-        return 0
 
-    os.waitpid(fork(ask), 0)
+    exit_status(fork(ask), wait=True)
     return answers.recv() if answers.poll() else "CUDA could not be started; the log says why"
 
 
-def _compile_share(share: int, shares: int) -> int:
-    for step in warm_up_steps()[share::shares]:
+def _compile_share(share: int, shares: int) -> None:
+    for step in rotiou.warm_up_steps()[share::shares]:
         step()
-    return 0
 
 
-def warm_up() -> None:
-    """With an empty cache, the cores share the compiling first."""
-    shares, complete = min(available_cores(), _MOST_COMPILERS), rotiou.warm_marker()
+def load_kernels() -> None:
+    _compile_share(0, 1)
+    for path, example in EXAMPLES.items():
+        answer(Call(ROUTES[path], orjson.dumps(example), Settings()))
+
+
+def warm_up(fork: Callable[[Callable[[], None]], int] = fork) -> None:
+    """The same, but with an empty cache the cores share the compiling first."""
+    shares, complete = min(rotiou.available_cores(), _MOST_COMPILERS), rotiou.warm_marker()
     if complete and not complete.exists():
         for pid in [fork(partial(_compile_share, share, shares)) for share in range(shares)]:
-            os.waitpid(pid, 0)
-    _compile_share(0, 1)
+            exit_status(pid, wait=True)
+    load_kernels()
     if complete:
-        complete.touch()
-    for path, example in EXAMPLES.items():
-        answer(Call(path, orjson.dumps(example)), Settings())
+        with suppress(OSError):
+            complete.touch()

@@ -1,0 +1,63 @@
+"""What a route is, and one call of it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from rotiou import Budget
+from rotiou_service.settings import Settings
+
+# A validated request. It holds the library's keyword arguments.
+Request = dict[str, Any]
+
+
+def _none(_: Request) -> int:
+    return 0
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """A row of the table in `routes`. The router, the specification, /batch, metrics and warm-up all read it."""
+
+    path: str
+    summary: str
+    description: str
+    request: Any
+    """A `TypeAdapter`, or for an upload a `Form`."""
+    reply: Any
+    """The type of its JSON reply, if it has one."""
+    run: Callable[[Request, "Call"], Any]
+    """Returns what to write as JSON, or a finished `Reply`."""
+    example: Any
+    """A request that works; for an upload, a shell script."""
+    upload: bool = False
+    """Whether it takes a form with files, and not JSON."""
+    other_media: tuple[str, ...] = ()
+    values: Callable[[Request], int] = _none
+    """The values in its reply, as far as they are known beforehand."""
+    least_work: int = 5_000
+    """What it costs as an item of a batch, however small, in steps."""
+    threaded: bool = True
+    """Whether it spends its time in kernels, which release the GIL, and not in Python."""
+    mergeable: bool = False
+    """Whether the rows `a` and `b` of several requests can be joined into one."""
+
+    def check_reply_size(self, request: Request, max_values: int) -> None:
+        Budget(values=max_values).spend(values=self.values(request))
+
+
+@dataclass(slots=True)
+class Call:
+    route: Route
+    body: bytes
+    settings: Settings
+    accept: str = ""
+    content_type: str = ""
+    request: Request | None = None
+    """Once the body has been read."""
+    budget: Budget = field(init=False)
+    trial: bool = False
+    """Whether the budget is only what may be spent at once, so that passing it is no fault."""
+
+
+Routes = Mapping[str, Route]

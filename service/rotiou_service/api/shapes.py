@@ -1,0 +1,160 @@
+"""The parts that requests and replies share: boxes, names and conventions."""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired
+
+import numpy as np
+from pydantic import ConfigDict, Discriminator, Field, GetPydanticSchema, Tag, WrapValidator, with_config
+from pydantic_core import core_schema
+from typing_extensions import TypedDict
+
+import rotiou
+from rotiou import FORMATS, InputError, Location
+from rotiou_service.api.calls import Request
+from rotiou_service.api.parsing import RaggedRows
+
+if TYPE_CHECKING:
+    FormatName = str
+else:
+    FormatName = Literal[tuple(FORMATS)]
+
+_STRICT = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+strict = with_config(_STRICT)
+# Without this, a list reports every bad item.
+FIRST_FAULT = Field(fail_fast=True)
+_MOST_RADIANS = 4 * math.pi
+
+
+def about(description: str, **constraints: Any) -> Any:
+    return Field(description=description, **constraints)
+
+
+def _unless_read(value: Any, validate: Any) -> Any:
+    """Arrays come from `parsing`, which has read them as numbers already."""
+    return value if type(value) is np.ndarray or type(value) is RaggedRows else validate(value)
+
+
+UNLESS_READ = WrapValidator(_unless_read)
+_NAME = core_schema.union_schema(
+    [core_schema.str_schema(strict=True), core_schema.int_schema(strict=True, ge=-(2**63), le=2**63 - 1)],
+    custom_error_type="name_type",
+    custom_error_message="Expected a string, or an integer of at most 64 bits",
+)
+Name = Annotated[str | int, GetPydanticSchema(lambda *_: _NAME)]
+Names = Annotated[list[Name], FIRST_FAULT]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+@with_config(ConfigDict(strict=True, extra="ignore"))
+class Geometry(TypedDict):
+    """A row of the format `geojson`."""
+
+    type: Annotated[Literal["Polygon", "MultiPolygon"], about("One part, or several.")]
+    coordinates: Annotated[list[Any], about("As in GeoJSON: for each part, its outer ring and then its holes.")]
+
+
+def _spelling(shape: Any) -> str | None:
+    if type(shape) is list:
+        return "corners" if shape and type(shape[0]) is list else "numbers"
+    return "geometry" if type(shape) is dict else None
+
+
+_Numbers = Annotated[list[float], FIRST_FAULT, Field(json_schema_extra={"minItems": 4})]
+_Corner = Annotated[list[float], FIRST_FAULT, Field(min_length=2, max_length=2)]
+_Corners = Annotated[list[_Corner], FIRST_FAULT, Field(json_schema_extra={"minItems": 3})]
+Box = Annotated[
+    Annotated[_Numbers, Tag("numbers")] | Annotated[_Corners, Tag("corners")] | Annotated[Geometry, Tag("geometry")],
+    Discriminator(
+        _spelling,
+        custom_error_type="box_type",
+        custom_error_message="Expected a box here: a list of numbers, a list of [x, y] or a GeoJSON geometry",
+    ),
+]
+Boxes = Annotated[list[Box], FIRST_FAULT, UNLESS_READ]
+ImageSize = Annotated[
+    list[Annotated[float, Field(gt=0)]] | None,
+    about("[width, height] in pixels. Required for `yolo`, `yolo_obb` and `label_studio`.", min_length=2, max_length=2),
+]
+
+
+@strict
+class _Reading(TypedDict, total=False):
+    angle_unit: Annotated[Literal["deg", "rad"] | None, about("Required for `cxcywha`.")]
+    clockwise: Annotated[bool | None, about("For `cxcywha`. By default true: a positive angle turns +x toward +y.")]
+    image_size: ImageSize
+
+
+def _require_unit(schema: dict[str, Any]) -> None:
+    """Tells the specification what `check_conventions` enforces."""
+    without_unit = [name for name, known in FORMATS.items() if known.width == 5 and known.angle_unit is None]
+    schema["if"] = {"properties": {"format": {"enum": without_unit}}}
+    schema["then"] = {"required": ["angle_unit"], "properties": {"angle_unit": {"type": "string"}}}
+
+
+with_convention = with_config(_STRICT | ConfigDict(json_schema_extra=_require_unit))
+
+
+@with_convention
+class Convention(_Reading):
+    format: Annotated[FormatName, about("How to read each box. See the table of formats.")]
+
+
+@strict
+class SecondConvention(_Reading):
+    """With a `format`, it shares only `image_size` with the first. Without one, it shares all that it leaves out."""
+
+    format: NotRequired[Annotated[FormatName | None, about("By default that of the first convention.")]]
+
+
+def box_lists(request: Request) -> Iterator[tuple[Location, Any]]:
+    for name in "a", "b", "boxes":
+        if request.get(name) is not None:
+            yield (name,), request[name]
+    for index, image in enumerate(request.get("images", ())):
+        for at, annotation in enumerate(image["annotations"]):
+            yield ("images", index, "annotations", at, "boxes"), annotation["boxes"]
+
+
+def box_count(request: Request) -> int:
+    return sum([len(boxes) for _, boxes in box_lists(request)])
+
+
+def convention_of_b(request: Request) -> Request:
+    given = {name: value for name, value in (request.get("b_convention") or {}).items() if value is not None}
+    return given if "format" in given else request | given
+
+
+@lru_cache(maxsize=512)
+def _in_radians(format: str, angle_unit: str | None, clockwise: bool | None, loc: Location) -> bool:
+    """Raises if the three do not go together, which is for the library to say."""
+    try:
+        rotiou.find_faults([], format=format, angle_unit=angle_unit, clockwise=clockwise, image_size=(1, 1))
+    except InputError as error:
+        raise InputError((*loc, *error.loc), error.msg, error.type) from None
+    return FORMATS[format].width == 5 and (FORMATS[format].angle_unit or angle_unit) == "rad"
+
+
+def _check_radians(boxes: Any, loc: Location) -> None:
+    """A detector may wind an angle far; a caller over HTTP who does has almost surely sent degrees."""
+    if type(boxes) is np.ndarray:
+        angles = boxes[:, 4] if boxes.shape[1:] == (5,) else np.empty(0)
+    else:
+        angles = np.array([box[4] if np.shape(box) == (5,) else 0 for box in boxes])
+    if len(beyond := np.flatnonzero(np.abs(angles) > _MOST_RADIANS)):
+        message = "This angle is beyond 4π radians; if it is in degrees, use a format or angle_unit that says so"
+        raise InputError((*loc, int(beyond[0])), message, "angle_range")
+
+
+def check_conventions(request: Request) -> Request:
+    """The schemas' last step: each format has the unit that it needs, and the angles suit it."""
+    first = second = _in_radians(request["format"], request.get("angle_unit"), request.get("clockwise"), ())
+    if "b_convention" in request:
+        b = convention_of_b(request)
+        second = _in_radians(b["format"], b.get("angle_unit"), b.get("clockwise"), ("b_convention",))
+    if first or second:
+        for loc, boxes in box_lists(request):
+            if second if loc == ("b",) else first:
+                _check_radians(boxes, loc)
+    return request
