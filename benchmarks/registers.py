@@ -10,8 +10,8 @@ from numba import boolean, cuda, float64, int64
 
 from benchmarks.timing import heading, row
 from rotiou.cuda import kernels
+from rotiou.geometry.kinds import SHAPES
 from rotiou.geometry.reading import READERS
-from rotiou.geometry.steps import SHAPES
 from rotiou.inputs.scoring import ENCLOSURES, scoring_for
 
 FLOATS, INTS = float64[::1], int64[::1]
@@ -20,7 +20,8 @@ FLOATS, INTS = float64[::1], int64[::1]
 def every_kernel():
     for reader in READERS:
         yield kernels.prepare_kernel(reader), (float64[:, ::1], FLOATS, FLOATS, INTS)
-    for shape, options in product(SHAPES, [("iou",), *product(("giou", "diou"), ENCLOSURES)]):
+    on_gpu = [shape for shape, kind in SHAPES.items() if kind.self_contained]
+    for shape, options in product(on_gpu, [("iou",), *product(("giou", "diou"), ENCLOSURES)]):
         scoring = scoring_for(shape, *options)
         kernel = kernels.score_kernel(shape, scoring.overlap, scoring.penalty)
         yield kernel, (FLOATS, int64, FLOATS, int64, boolean, int64, int64, FLOATS)

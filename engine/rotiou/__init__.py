@@ -1,10 +1,12 @@
 """Exact IoU, GIoU, DIoU and CIoU of rotated boxes, their matrices, NMS and labeler agreement."""
 
-from rotiou.conversion import convert
+from rotiou.conversion import AngleRange, convert
 from rotiou.errors import DeviceError, InputError, LimitError, Location
 from rotiou.inputs.arrays import Floats, Ints, Name
 from rotiou.inputs.conventions import FORMATS, ConventionFields
+from rotiou.inputs.outlines import Outlines, concatenate_rows
 from rotiou.inputs.preparing import find_faults
+from rotiou.inputs.rows import checked_rows
 from rotiou.inputs.scoring import METRICS, Enclosure, Metric
 from rotiou.losses import Loss, loss
 from rotiou.matching import Matching, match
@@ -33,6 +35,7 @@ __all__ = [
     "FORMATS",
     "METRICS",
     "Agreement",
+    "AngleRange",
     "Bias",
     "Budget",
     "Conflict",
@@ -56,12 +59,15 @@ __all__ = [
     "Method",
     "Metric",
     "Name",
+    "Outlines",
     "ShapeGroup",
     "SparseMatrix",
     "Table",
     "agreement",
     "available_cores",
+    "checked_rows",
     "ciou",
+    "concatenate_rows",
     "consensus",
     "convert",
     "diou",

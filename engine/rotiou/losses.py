@@ -49,8 +49,10 @@ def loss(
     own, other = two_conventions(fields, fields.pop("b_convention", None))
     if own.format not in _FORMATS:
         raise InputError(("format",), f"A loss needs a centre, two sides and an angle: one of {', '.join(_FORMATS)}")
-    if other.width == 8:
-        raise InputError(("b_convention", "format"), "A loss needs rectangles; convert quads with fit first")
+    if other.shape != "rectangle":
+        raise InputError(
+            ("b_convention", "format"), "A loss needs rectangles; convert quads and polygons with fit first"
+        )
     if metric != "iou" and metric not in tuple(PENALTIES):
         raise InputError(("metric",), "Expected one of iou, giou, diou, ciou")
     scoring = choose_scoring(own, other, metric, enclosure)

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rotiou.cpu.assignment import assign
 from rotiou.cpu.backend import iou_loops
 from rotiou.cpu.join import find_pairs, plan_join
 from rotiou.errors import InputError
-from rotiou.inputs.arrays import Ints, as_names, as_number, check_length, encode, select
+from rotiou.inputs.arrays import Boxes, Ints, as_names, as_number, check_length, encode, select
 from rotiou.inputs.preparing import given_rows, prepare, shape_of, two_conventions
 from rotiou.inputs.scoring import TOLERANCE
 from rotiou.overlap import PairFields
@@ -71,8 +70,8 @@ def _unmatched(matched: Ints, count: int) -> list[int]:
 
 
 def match(
-    a: ArrayLike,
-    b: ArrayLike,
+    a: Boxes,
+    b: Boxes,
     threshold: float = 0.5,
     *,
     labels_a: Any = None,

@@ -3,10 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Unpack, overload
 
-from numpy.typing import ArrayLike
-
 from rotiou.errors import InputError
-from rotiou.inputs.arrays import Floats, Ints, as_number
+from rotiou.inputs.arrays import Boxes, Floats, Ints, as_number
 from rotiou.inputs.conventions import ConventionFields
 from rotiou.inputs.preparing import GivenRows, two_conventions
 from rotiou.inputs.scoring import TOLERANCE, Enclosure, Metric, choose_scoring
@@ -17,7 +15,7 @@ from rotiou.runtime.devices import Device, backend_for
 class PairFields(ConventionFields, total=False):
     """The convention, and that of `b` where it differs."""
 
-    b_convention: Mapping[str, Any] | None
+    b_convention: str | Mapping[str, Any] | None
 
 
 class ScoreFields(PairFields, total=False):
@@ -42,17 +40,18 @@ def check_aligned(a: GivenRows, b: GivenRows) -> None:
 
 
 def pairwise(
-    a: ArrayLike,
-    b: ArrayLike,
+    a: Boxes,
+    b: Boxes,
     *,
     metric: Metric = "iou",
     enclosure: Enclosure | None = None,
     **fields: Unpack[ScoreFields],
 ) -> Floats:
     """The metric of a[i] against b[i], as an (N,) array."""
-    backend = backend_for(fields.pop("device", None), a, b)
+    device = fields.pop("device", None)
     convention_a, convention_b = two_conventions(fields, fields.pop("b_convention", None))
     scoring = choose_scoring(convention_a, convention_b, metric, enclosure)
+    backend = backend_for(device, scoring.shape, a, b)
     rows, cols = backend.given_rows(a, convention_a, "a"), backend.given_rows(b, convention_b, "b")
     check_aligned(rows, cols)
     current_budget().spend(len(rows.rows) * scoring.cost, len(rows.rows))
@@ -60,22 +59,22 @@ def pairwise(
     return values
 
 
-def iou(a: ArrayLike, b: ArrayLike, *, enclosure: Enclosure | None = None, **fields: Unpack[ScoreFields]) -> Floats:
+def iou(a: Boxes, b: Boxes, *, enclosure: Enclosure | None = None, **fields: Unpack[ScoreFields]) -> Floats:
     """Shared area over union, for a[i] against b[i]. From 0 to 1."""
     return pairwise(a, b, metric="iou", enclosure=enclosure, **fields)
 
 
-def iof(a: ArrayLike, b: ArrayLike, *, enclosure: Enclosure | None = None, **fields: Unpack[ScoreFields]) -> Floats:
+def iof(a: Boxes, b: Boxes, *, enclosure: Enclosure | None = None, **fields: Unpack[ScoreFields]) -> Floats:
     """Shared area over the area of a[i]. From 0 to 1."""
     return pairwise(a, b, metric="iof", enclosure=enclosure, **fields)
 
 
-def ios(a: ArrayLike, b: ArrayLike, *, enclosure: Enclosure | None = None, **fields: Unpack[ScoreFields]) -> Floats:
+def ios(a: Boxes, b: Boxes, *, enclosure: Enclosure | None = None, **fields: Unpack[ScoreFields]) -> Floats:
     """Shared area over the area of the smaller of a[i] and b[i]. From 0 to 1."""
     return pairwise(a, b, metric="ios", enclosure=enclosure, **fields)
 
 
-def giou(a: ArrayLike, b: ArrayLike, *, enclosure: Enclosure | None = None, **fields: Unpack[ScoreFields]) -> Floats:
+def giou(a: Boxes, b: Boxes, *, enclosure: Enclosure | None = None, **fields: Unpack[ScoreFields]) -> Floats:
     """IoU less the empty share of the enclosure. From -1 to 1.
 
     The enclosure is "aabb" by default when both formats are upright, and otherwise "hull".
@@ -83,29 +82,29 @@ def giou(a: ArrayLike, b: ArrayLike, *, enclosure: Enclosure | None = None, **fi
     return pairwise(a, b, metric="giou", enclosure=enclosure, **fields)
 
 
-def diou(a: ArrayLike, b: ArrayLike, *, enclosure: Enclosure | None = None, **fields: Unpack[ScoreFields]) -> Floats:
+def diou(a: Boxes, b: Boxes, *, enclosure: Enclosure | None = None, **fields: Unpack[ScoreFields]) -> Floats:
     """IoU less the squared distance of the centres over the squared span of the enclosure. From -1 to 1."""
     return pairwise(a, b, metric="diou", enclosure=enclosure, **fields)
 
 
-def ciou(a: ArrayLike, b: ArrayLike, *, enclosure: Enclosure | None = None, **fields: Unpack[ScoreFields]) -> Floats:
+def ciou(a: Boxes, b: Boxes, *, enclosure: Enclosure | None = None, **fields: Unpack[ScoreFields]) -> Floats:
     """DIoU less a term for unlike aspect ratios. From -1.5 to 1."""
     return pairwise(a, b, metric="ciou", enclosure=enclosure, **fields)
 
 
 @overload
 def matrix(
-    a: ArrayLike, b: ArrayLike | None = ..., *, metric: Metric = ..., enclosure: Enclosure | None = ...,
+    a: Boxes, b: Boxes | None = ..., *, metric: Metric = ..., enclosure: Enclosure | None = ...,
     min_value: None = ..., **fields: Unpack[ScoreFields],
 ) -> Floats: ...  # fmt: skip
 @overload
 def matrix(
-    a: ArrayLike, b: ArrayLike | None = ..., *, metric: Metric = ..., enclosure: Enclosure | None = ...,
+    a: Boxes, b: Boxes | None = ..., *, metric: Metric = ..., enclosure: Enclosure | None = ...,
     min_value: float, **fields: Unpack[ScoreFields],
 ) -> SparseMatrix: ...  # fmt: skip
 def matrix(
-    a: ArrayLike,
-    b: ArrayLike | None = None,
+    a: Boxes,
+    b: Boxes | None = None,
     *,
     metric: Metric = "iou",
     enclosure: Enclosure | None = None,
@@ -116,11 +115,12 @@ def matrix(
 
     With `min_value`, only the cells above it, as a `SparseMatrix`; the dense matrix is never built.
     """
-    backend, b_convention = backend_for(fields.pop("device", None), a, b), fields.pop("b_convention", None)
+    device, b_convention = fields.pop("device", None), fields.pop("b_convention", None)
     if b is None and b_convention is not None:
         raise InputError(("b_convention",), "There is no b for this to describe; give b, or leave this out")
     convention_a, convention_b = two_conventions(fields, b_convention)
     scoring = choose_scoring(convention_a, convention_b, metric, enclosure)
+    backend = backend_for(device, scoring.shape, a, b)
     rows = backend.given_rows(a, convention_a, "a")
     cols = rows if b is None else backend.given_rows(b, convention_b, "b")
     height, width = len(rows.rows), len(cols.rows)

@@ -4,14 +4,13 @@ import math
 from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rotiou.cpu.backend import iou_loops
 from rotiou.cpu.ranking import best_first
 from rotiou.cpu.suppress import GAUSSIAN, HARD, LINEAR, suppress
 from rotiou.cpu.tree import build_tree
 from rotiou.errors import InputError
-from rotiou.inputs.arrays import NO_INTS, Floats, Ints, as_count, as_groups, as_number, as_scores, check_length
+from rotiou.inputs.arrays import NO_INTS, Boxes, Floats, Ints, as_count, as_groups, as_number, as_scores, check_length
 from rotiou.inputs.conventions import ConventionFields, resolve
 from rotiou.inputs.preparing import given_rows, prepare, shape_of
 from rotiou.inputs.scoring import TOLERANCE
@@ -38,8 +37,8 @@ def _check_scores(scores: Floats, order: Ints, method: Method) -> None:
 
 
 def nms(
-    boxes: ArrayLike,
-    scores: ArrayLike,
+    boxes: Boxes,
+    scores: Any,
     threshold: float = 0.5,
     *,
     labels: Any = None,
@@ -76,7 +75,7 @@ def nms(
     _check_scores(values, order, method)
     tree = build_tree(prepared, groups, int(groups.max()) + 1 if len(groups) else 1)
     options = 0.0 if method == "gaussian" else threshold + TOLERANCE, sigma, lowest
-    budget, overlap, cost = current_budget(), iou_loops(shape, True)[0], 2 if shape == "quad" else 1
+    budget, overlap, cost = current_budget(), iou_loops(shape, True)[0], 1 if shape == "rectangle" else 2
     keep, final, work = suppress(
         prepared, values, order, groups, tree, overlap, _METHODS[method], options, most, budget.work // cost
     )

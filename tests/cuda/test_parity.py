@@ -84,7 +84,7 @@ def test_hard_families(family, quads):
     assert (rotiou.iou(a, a, format=name, device="cuda") == 1).all()
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", [name for name in FORMATS if FORMATS[name].width])
 def test_every_format_far_from_the_origin_against_quads(name):
     rng = np.random.default_rng(2)
     convention = {"format": name, "image_size": [1234, 777], "angle_unit": "rad" if name == "cxcywha" else None}

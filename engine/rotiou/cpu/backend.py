@@ -5,16 +5,27 @@ from functools import cache, partial
 
 import numpy as np
 
-from rotiou.cpu.dense import fill_matrix, fill_pairs
+from rotiou.cpu.dense import fill_matrix, fill_pairs, fill_prepared_pairs
 from rotiou.cpu.join import GATHER_WORK, SEARCH_WORK, fill_rows, find_pairs, meeting_share, plan_join
 from rotiou.cpu.loops import pair_address, reader_address
 from rotiou.cpu.pairs import Pairs, collect, concatenate
-from rotiou.geometry.steps import Shape
+from rotiou.cpu.polygon_work import rough_edge_work, total_edge_work
+from rotiou.geometry.kinds import Shape
 from rotiou.inputs import preparing
 from rotiou.inputs.arrays import Floats
-from rotiou.inputs.preparing import PREPARE_WORK, GivenRows, prepare, raise_first_fault, reader_name
+from rotiou.inputs.preparing import (
+    PREPARE_WORK,
+    GivenRows,
+    corner_count,
+    first_fault,
+    part_of,
+    prepare,
+    prepare_unchecked,
+    raise_first_fault,
+    reader_name,
+)
 from rotiou.inputs.scoring import Scoring, scoring_for
-from rotiou.runtime.budget import Budget
+from rotiou.runtime.budget import UNLIMITED, Budget, current_budget
 from rotiou.runtime.threads import in_slices
 
 # Up to this much work, scoring every pair is quicker than building a tree.
@@ -25,6 +36,8 @@ _CROWDED = 1 / GATHER_WORK
 _STRIP = 1 << 18
 # Zeros written in the time of one pair.
 _ZEROS_FOR_A_PAIR = 10
+# For pairs of polygons: the corners whose edges fill a level 2 cache, and the work for each corner.
+_CORNERS_AT_ONCE, _CORNER_WORK = 40_000, 10
 _NO_GRADIENT = np.empty((0, 0))
 
 given_rows = preparing.given_rows
@@ -53,42 +66,77 @@ def run_pairs(
     return out
 
 
-def pairs(a: GivenRows, b: GivenRows, scoring: Scoring) -> Floats:
-    return run_pairs(a, b, scoring.shape, loops_for(scoring, False), scoring.cost)
+def _prepare_both(a: GivenRows, b: GivenRows, scoring: Scoring) -> tuple[Floats, Floats]:
+    prepared = prepare(a, scoring.shape, scoring.penalty is not None)
+    return prepared, prepared if b is a else prepare(b, scoring.shape, scoring.penalty is not None)
 
 
-def _prepare_both(a: GivenRows, b: GivenRows, shape: Shape) -> tuple[Floats, Floats]:
-    prepared = prepare(a, shape)
-    return prepared, prepared if b is a else prepare(b, shape)
+def _polygon_pairs(a: GivenRows, b: GivenRows, scoring: Scoring) -> Floats:
+    """A few at a time, so that their edges are still in the cache when they are scored, and are never all held."""
+    out, budget, loops = np.empty(len(a.rows)), current_budget(), loops_for(scoring, True)
+    corners = corner_count(a) + corner_count(b)
+    step = max(1, len(out) * _CORNERS_AT_ONCE // max(1, corners))
 
+    def score(first: int, last: int) -> None:
+        for start in range(first, last, step):
+            span = slice(start, min(start + step, last))
+            (rows, valid_a), (cols, valid_b) = (
+                prepare_unchecked(part_of(side, span), "polygon", scoring.penalty is not None) for side in (a, b)
+            )
+            if not (valid_a and valid_b):
+                raise first_fault(*((b, cols) if valid_a else (a, rows)), start)
+            budget.spend(total_edge_work(rows, cols, True))
+            fill_prepared_pairs(rows, cols, loops, out[span])
 
-def _fill_all(a: Floats, b: Floats, loops: tuple[int, int, int], out: Floats, cost: int) -> None:
-    in_slices(lambda first, last: fill_matrix(a[first:last], b, loops, out[first:last]), len(a), out.size * cost)
-
-
-def _dense(a: Floats, b: Floats, scoring: Scoring) -> Floats:
-    out = np.empty((len(a), len(b)))
-    loops = loops_for(scoring, True)
-    if out.size * scoring.cost <= _SMALL:
-        fill_matrix(a, b, loops, out)
-    elif (share := meeting_share(a, b)) > _CROWDED:
-        _fill_all(a, b, loops, out, scoring.cost)
-    else:
-        overlap, _, flag = loops_for(scoring, False)
-        join = plan_join(a, b, (overlap, 0, flag), 0.0)
-        work = out.size * (share * GATHER_WORK + 1 / _ZEROS_FOR_A_PAIR) + len(a) * min(SEARCH_WORK, len(b))
-        in_slices(partial(fill_rows, join, out), len(a), int(work))
-        if scoring.penalty:
-            _fill_all(a, b, (0, *loops[1:]), out, scoring.cost // 2)
+    in_slices(score, len(out), corners * _CORNER_WORK)
     return out
 
 
+def pairs(a: GivenRows, b: GivenRows, scoring: Scoring) -> Floats:
+    if scoring.shape == "polygon":
+        return _polygon_pairs(a, b, scoring)
+    return run_pairs(a, b, scoring.shape, loops_for(scoring, False), scoring.cost)
+
+
+def _spend_on_all_edges(a: Floats, b: Floats, scoring: Scoring) -> int:
+    if scoring.shape != "polygon":
+        return 0
+    current_budget().spend(work := total_edge_work(a, b, False))
+    return work
+
+
+def _fill_all(a: Floats, b: Floats, loops: tuple[int, int, int], out: Floats, work: int) -> None:
+    in_slices(lambda first, last: fill_matrix(a[first:last], b, loops, out[first:last]), len(a), work)
+
+
+def _fill_meeting(a: Floats, b: Floats, scoring: Scoring, share: float, out: Floats) -> None:
+    """The overlap of the `share` of pairs whose bounds meet, and zeros. Boxes have paid for every cell already."""
+    (overlap, _, flag), budget = loops_for(scoring, False), current_budget()
+    join = plan_join(a, b, (overlap, 0, flag), 0.0)
+    work = out.size * (share * GATHER_WORK + 1 / _ZEROS_FOR_A_PAIR) + len(a) * min(SEARCH_WORK, len(b))
+    if scoring.shape == "polygon":
+        work += rough_edge_work(a)
+        in_slices(lambda *span: budget.spend(fill_rows(join, out, budget.work, *span)), len(a), int(work))
+    else:
+        in_slices(partial(fill_rows, join, out, UNLIMITED), len(a), int(work))
+
+
 def dense(a: GivenRows, b: GivenRows, scoring: Scoring) -> Floats:
-    return _dense(*_prepare_both(a, b, scoring.shape), scoring)
+    rows, cols = _prepare_both(a, b, scoring)
+    out, loops = np.empty((len(rows), len(cols))), loops_for(scoring, True)
+    work = out.size * scoring.cost
+    if work <= _SMALL or (share := meeting_share(rows, cols)) > _CROWDED:
+        _fill_all(rows, cols, loops, out, work + _spend_on_all_edges(rows, cols, scoring))
+        return out
+    _fill_meeting(rows, cols, scoring, share, out)
+    if scoring.penalty:
+        _fill_all(rows, cols, (0, *loops[1:]), out, work // 2 + _spend_on_all_edges(rows, cols, scoring))
+    return out
 
 
 def _filter_strips(a: Floats, b: Floats, scoring: Scoring, floor: float, budget: Budget) -> Pairs:
-    budget.spend(len(a) * len(b) * scoring.cost)
+    budget.spend(work := len(a) * len(b) * scoring.cost)
+    work += _spend_on_all_edges(a, b, scoring)
     height = max(1, _STRIP // max(1, len(b)))
 
     def strips(first: int, last: int) -> Iterator[tuple[float, Pairs]]:
@@ -101,13 +149,13 @@ def _filter_strips(a: Floats, b: Floats, scoring: Scoring, floor: float, budget:
             rows, cols = np.divmod(above, len(b))
             yield (start + len(cells) - first) / (last - first), Pairs(rows + start, cols, cells.ravel()[above])
 
-    slices = in_slices(lambda *span: collect(strips(*span), budget), len(a), len(a) * len(b) * scoring.cost)
+    slices = in_slices(lambda *span: collect(strips(*span), budget), len(a), work)
     return concatenate(slices)
 
 
 def sparse(a: GivenRows, b: GivenRows, scoring: Scoring, floor: float, budget: Budget) -> Pairs:
     """The cells above `floor`, in row order."""
-    rows, cols = _prepare_both(a, b, scoring.shape)
+    rows, cols = _prepare_both(a, b, scoring)
     # No metric is above the IoU, so only a negative floor can admit boxes that do not meet.
     if floor < 0 or len(rows) * len(cols) * scoring.cost <= _SMALL or meeting_share(rows, cols) > _CROWDED:
         return _filter_strips(rows, cols, scoring, floor, budget)

@@ -74,6 +74,17 @@ def fill_pairs(
 
 
 @kernel
+def fill_prepared_pairs(a: Floats, b: Floats, loops: tuple[int, int, int], out: Floats) -> None:
+    """Score polygons pair by pair, with loops for one row against a run."""
+    overlap, penalty, flag = loops
+    run, fields = on_stack(RUN_SIZE), a.shape[1]
+    for row in range(len(a)):
+        copy_box(pointer(b, 0), row * fields, 1, run, 0, RUN, fields)
+        run_loop(overlap, pointer(a, row * fields), run, pointer(out, row), 1, flag)
+        run_loop(penalty, pointer(a, row * fields), run, pointer(out, row), 1, flag)
+
+
+@kernel
 def fill_matrix(a: Floats, b: Floats, loops: tuple[int, int, int], out: Floats) -> None:
     """Score every prepared row of `a` against every one of `b`. Without an overlap loop, `out` holds the IoU."""
     overlap, penalty, flag = loops

@@ -42,6 +42,36 @@ def pointer(typing: Any, array: Any, offset: Any) -> Any:
 
 
 @_intrinsic
+def moved(typing: Any, start: Any, offset: Any) -> Any:
+    """A pointer `offset` doubles past another."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.gep(arguments[0], [arguments[1]])
+
+    return _DOUBLES(_DOUBLES, types.int64), generate
+
+
+@_intrinsic
+def remembered(typing: Any, start: Any) -> Any:
+    """A pointer as a double, which can be a field of a prepared row. Addresses have fewer than 53 bits."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sitofp(builder.ptrtoint(arguments[0], _INT), _DOUBLE)
+
+    return types.float64(_DOUBLES), generate
+
+
+@_intrinsic
+def recalled(typing: Any, address: Any) -> Any:
+    """The pointer that was `remembered`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(builder.fptosi(arguments[0], _INT), _DOUBLE.as_pointer())
+
+    return _DOUBLES(types.float64), generate
+
+
+@_intrinsic
 def call_loop(typing: Any, address: Any, a: Any, b: Any, out: Any, count: Any, flag: Any) -> Any:
     """Call a loop from `compile_loop`."""
 

@@ -7,8 +7,10 @@ import numpy as np
 
 from rotiou.cpu.intrinsics import Pointer, on_stack, pointer
 from rotiou.cpu.loops import RUN, RUN_SIZE, copy_box, run_loop
+from rotiou.cpu.measures import bounds_of, core_of
 from rotiou.cpu.pairs import Pairs, collect, concatenate, empty_pairs
-from rotiou.cpu.tree import Tree, bounds_of, build_tree, core_of, search, search_space
+from rotiou.cpu.polygon_work import found_edge_work, rough_edge_work
+from rotiou.cpu.tree import Tree, build_tree, search, search_space
 from rotiou.geometry.steps import covered_share
 from rotiou.inputs.arrays import NO_INTS, Floats, Ints, select
 from rotiou.runtime.budget import Budget
@@ -65,8 +67,11 @@ def _score_run(join: Join, run_a: Pointer, run_b: Pointer, lanes: int, out: Pair
 
 
 @kernel
-def _next_piece(join: Join, first: int, last: int, out: Pairs) -> tuple[int, int, int]:
-    """Fill `out` from the searches that start at `first`. Returns the next search, the count and the work done."""
+def _next_piece(join: Join, first: int, last: int, out: Pairs, max_work: int) -> tuple[int, int, int]:
+    """Fill `out` from the searches that start at `first`. Returns the next search, the count and the work.
+
+    A search whose pairs would take the work past `max_work` is counted but not scored.
+    """
     tree, fields = join.tree, join.a.shape[1]
     found = np.empty(search_space(tree), np.int64)
     run_a, run_b = on_stack(RUN_SIZE), on_stack(RUN_SIZE)
@@ -77,7 +82,9 @@ def _next_piece(join: Join, first: int, last: int, out: Pairs) -> tuple[int, int
         group = join.groups[index] if len(join.groups) else 0
         start = first + 1 if join.within else tree.starts[group]
         begin, end = search(tree, core_of(join.a, first, share), start, tree.starts[group + 1], found)
-        work += end * GATHER_WORK
+        work += end * GATHER_WORK + found_edge_work(join.a, first, join.b, tree.order[:0], found, begin, end)
+        if work > max_work:
+            break
         for at in range(begin, end):
             position = found[np.uint64(at)]
             other = tree.order[np.uint64(position)]
@@ -117,22 +124,26 @@ def find_pairs(join: Join, budget: Budget, values_for_a_pair: int = 1, ordered: 
     def pieces(first: int, last: int) -> Iterator[tuple[float, Pairs]]:
         start, out = first, empty_pairs(_piece_room(last - first, len(join.b)))
         while start < last:
-            start, count, work = _next_piece(join, start, last, out)
+            start, count, work = _next_piece(join, start, last, out, budget.work)
             budget.spend(work, count * values_for_a_pair)
             yield (start - first) / (last - first), select(out, slice(count))
 
-    slices = in_slices(lambda *span: collect(pieces(*span), budget, ordered), len(join.a), len(join.a) * SEARCH_WORK)
+    work = len(join.a) * SEARCH_WORK + rough_edge_work(join.a)
+    slices = in_slices(lambda *span: collect(pieces(*span), budget, ordered), len(join.a), work)
     return concatenate(slices)
 
 
 @kernel
-def fill_rows(join: Join, out: Floats, first: int, last: int) -> None:
-    """Write rows `first` to `last` of a dense matrix from their pairs, each row while it is in the cache."""
-    width = out.shape[1]
+def fill_rows(join: Join, out: Floats, max_work: int, first: int, last: int) -> int:
+    """Write rows `first` to `last` of a dense matrix from their pairs, each row while it is in the cache.
+
+    Returns the work, and stops once that is past `max_work`.
+    """
+    width, total = out.shape[1], 0
     room = _piece_room(last - first, width)
     pairs = Pairs(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
-    while first < last:
-        (stop, count, _), at = _next_piece(join, first, last, pairs), 0
+    while first < last and total <= max_work:
+        (stop, count, work), at = _next_piece(join, first, last, pairs, max_work - total), 0
         for row in range(first, stop):
             cells = pointer(out, row * width)
             for col in range(width):
@@ -140,4 +151,5 @@ def fill_rows(join: Join, out: Floats, first: int, last: int) -> None:
             while at < count and pairs.rows[at] == row:
                 cells[pairs.cols[at]] = pairs.values[at]
                 at += 1
-        first = stop
+        first, total = stop, total + work
+    return total

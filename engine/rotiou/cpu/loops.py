@@ -5,30 +5,38 @@ from functools import cache
 from typing import Any
 
 from rotiou.cpu.intrinsics import Pointer, call_loop
+from rotiou.geometry.kinds import SHAPES, Shape
 from rotiou.geometry.reading import READERS
-from rotiou.geometry.shapes import QUAD_FIELDS, RECTANGLE_FIELDS, load_rectangle, store
-from rotiou.geometry.steps import LOADERS, Shape, Step
+from rotiou.geometry.shapes import POLYGON_FIELDS, QUAD_FIELDS, RECTANGLE_FIELDS, load_rectangle, store
+from rotiou.geometry.steps import Step
 from rotiou.runtime.compiling import compile_loop, helper
 
 # Two runs fit a level 1 cache. An odd number of cache lines keeps the fields out of each other's cache sets.
 RUN = 248
-RUN_SIZE = RUN * QUAD_FIELDS
+RUN_SIZE = RUN * POLYGON_FIELDS
 LANES = 8
 
 Loop = Callable[[Pointer, Pointer, Pointer, int, int], None]
 
 
+@helper
+def _whole_vectors(count: int, lanes: int) -> int:
+    """A few lanes of ignored leftovers cost far less than a scalar remainder."""
+    return (count + lanes - 1) & -lanes
+
+
 def pair_loop(shape: Shape, step: Step, broadcast: bool) -> Loop:
     """Applies a step to two runs or, with `broadcast`, to one prepared row and a run."""
-    load = LOADERS[shape]
+    # A leftover lane of polygons would hold a stray address.
+    load, lanes = SHAPES[shape].load, LANES if SHAPES[shape].self_contained else 1
 
     def aligned(a: Pointer, b: Pointer, out: Pointer, count: int, flag: int) -> None:
-        for lane in range(count):
+        for lane in range(_whole_vectors(count, lanes)):
             out[lane] = step(load(a, lane, RUN), load(b, lane, RUN), out[lane], flag)
 
     def one_to_many(a: Pointer, b: Pointer, out: Pointer, count: int, flag: int) -> None:
         box = load(a, 0, 1)
-        for lane in range(count):
+        for lane in range(_whole_vectors(count, lanes)):
             out[lane] = step(box, load(b, lane, RUN), out[lane], flag)
 
     return one_to_many if broadcast else aligned
@@ -38,7 +46,7 @@ def loss_loop(step: Callable[..., tuple[float, ...]]) -> Loop:
     """Writes the loss and then its five derivatives, as the fields of a run."""
 
     def loop(pred: Pointer, target: Pointer, out: Pointer, count: int, flag: int) -> None:
-        for lane in range(count):
+        for lane in range(_whole_vectors(count, LANES)):
             store(step(load_rectangle(target, lane, RUN), load_rectangle(pred, lane, RUN), flag), out, lane, RUN)
 
     return loop
@@ -49,7 +57,7 @@ def reader_loop(name: str) -> Loop:
 
     def loop(rule: Pointer, raw: Pointer, out: Pointer, count: int, _: int) -> None:
         numbers = rule[0], rule[1], rule[2], rule[3]
-        for lane in range(count):
+        for lane in range(_whole_vectors(count, LANES)):
             store(read(raw, lane, RUN, numbers), out, lane, RUN)
 
     return loop
@@ -77,9 +85,9 @@ def reader_address(name: str) -> int:
 
 @helper
 def run_loop(address: int, a: Pointer, b: Pointer, out: Pointer, count: int, flag: int) -> None:
-    """Whole vectors only: a few lanes of ignored leftovers cost far less than a scalar remainder."""
+    """The loop may read and write on to the next multiple of LANES. The address 0 does nothing."""
     if address:
-        call_loop(address, a, b, out, (count + LANES - 1) & -LANES, flag)
+        call_loop(address, a, b, out, count, flag)
 
 
 @helper
@@ -87,6 +95,8 @@ def copy_box(source: Pointer, at: int, step: int, target: Pointer, to: int, targ
     """Between a prepared row, whose step is 1, and a lane of a run. Constant counts let the copies unroll."""
     for field in range(RECTANGLE_FIELDS):
         target[to + field * target_step] = source[at + field * step]
-    if fields == QUAD_FIELDS:
+    if fields > RECTANGLE_FIELDS:
         for field in range(RECTANGLE_FIELDS, QUAD_FIELDS):
+            target[to + field * target_step] = source[at + field * step]
+        for field in range(QUAD_FIELDS, POLYGON_FIELDS if fields == POLYGON_FIELDS else 0):
             target[to + field * target_step] = source[at + field * step]

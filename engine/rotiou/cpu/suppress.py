@@ -7,7 +7,9 @@ import numpy as np
 from rotiou.cpu.intrinsics import NODE, lowest_bit, on_stack, pointer
 from rotiou.cpu.join import GATHER_WORK
 from rotiou.cpu.loops import RUN, RUN_SIZE, copy_box, run_loop
-from rotiou.cpu.tree import Tree, core_of, is_live, remove, search, search_space
+from rotiou.cpu.measures import core_of
+from rotiou.cpu.polygon_work import found_edge_work
+from rotiou.cpu.tree import Tree, is_live, remove, search, search_space
 from rotiou.inputs.arrays import Flags, Floats, Ints
 from rotiou.runtime.compiling import helper, kernel
 
@@ -109,7 +111,8 @@ def suppress(
         group = groups[index] if len(groups) else 0
         begin, end = search(tree, core_of(boxes, index, threshold), tree.starts[group], tree.starts[group + 1], found)
         work += end * (GATHER_WORK if method == HARD else GATHER_WORK + _DECAY_WORK)
-        for start in range(begin, end, RUN):
+        work += found_edge_work(boxes, index, boxes, tree.order, found, begin, end)
+        for start in range(begin, end if work <= max_work else 0, RUN):
             lanes = min(RUN, end - start)
             for lane in range(lanes):
                 other = tree.order[np.uint64(found[np.uint64(start + lane)])]

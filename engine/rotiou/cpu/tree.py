@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rotiou.cpu.intrinsics import NODE, lowest_bit, meeting_mask, pointer
-from rotiou.geometry import quads, rectangles
+from rotiou.cpu.measures import bounds_of as bounds_of
+from rotiou.cpu.measures import core_of as core_of
 from rotiou.geometry.scalars import greater, lesser, ratio
-from rotiou.geometry.shapes import QUAD_FIELDS, Bounds, load_quad, load_rectangle, world_bounds
+from rotiou.geometry.shapes import Bounds
 from rotiou.inputs.arrays import Floats, Ints
-from rotiou.runtime.compiling import helper, kernel
+from rotiou.runtime.compiling import helper, kernel, scalar, stage
 
 _NODE_BITS = 4
 _CURVE_BITS = 7
@@ -41,40 +42,6 @@ class Tree(NamedTuple):
     nodes: Floats  # Four rows of bounds for each node: the leaves first, then each level above.
     live: Ints  # For each node, a bit for each child that holds a box.
     levels: Ints  # The first node of each level, and then the count.
-
-
-@helper
-def bounds_of(boxes: Floats, index: int) -> Bounds:
-    data = pointer(boxes, index * boxes.shape[1])
-    if boxes.shape[1] == QUAD_FIELDS:
-        quad = load_quad(data, 0, 1)
-        return world_bounds(quad, quads.reach(quad))
-    rectangle = load_rectangle(data, 0, 1)
-    return world_bounds(rectangle, rectangles.reach(rectangle))
-
-
-@helper
-def core_of(boxes: Floats, index: int, share: float) -> Bounds:
-    """Narrower bounds, which any box meets that covers more than `share` of this one.
-
-    A strip along one side of the bounds holds no more than its own area. Of a rectangle, which is thickest in the
-    middle, it holds no more than its share of the bounds, up to a half.
-    """
-    data, depth = pointer(boxes, index * boxes.shape[1]), greater(0.999 * share - 1e-8, 0.0)
-    if boxes.shape[1] == QUAD_FIELDS:
-        quad = load_quad(data, 0, 1)
-        left, top, right, bottom = reach = quads.reach(quad)
-        filled = ratio(quads.areas(quad, quad)[0], ((right - left) * quad.unit) * ((bottom - top) * quad.unit))
-        return world_bounds(quad, _narrowed(reach, depth * filled))
-    rectangle = load_rectangle(data, 0, 1)
-    return world_bounds(rectangle, _narrowed(rectangles.reach(rectangle), depth))
-
-
-@helper
-def _narrowed(reach: Bounds, depth: float) -> Bounds:
-    left, top, right, bottom = reach
-    x, y = lesser(depth, 0.499) * (right - left), lesser(depth, 0.499) * (bottom - top)
-    return left + x, top + y, right - x, bottom - y
 
 
 @helper
@@ -200,13 +167,26 @@ def _build(boxes: Floats, order: Ints, starts: Ints, by_place: bool, memory: Flo
     return live, levels
 
 
+@scalar
+def _room(count: int) -> int:
+    most_nodes = count // (NODE - 1) + 64 // _NODE_BITS
+    return 2 * max(most_nodes * 4 * NODE, 2 * count + min(4 * count, 1 << 2 * _CURVE_BITS) + 2)
+
+
+@stage
+def tree_over(boxes: Floats, starts: Ints) -> Tree:
+    """For use in a kernel, over boxes that lie group by group. A group's order depends on its own boxes alone."""
+    order, memory = np.arange(len(boxes)), np.empty(_room(len(boxes)))
+    live, levels = _build(boxes, order, starts, np.bool_(True), memory)  # type: ignore[arg-type]
+    return Tree(order, starts, memory, live, levels)
+
+
 def build_tree(boxes: Floats, groups: Ints, group_count: int, by_place: bool = True) -> Tree:
     """`groups` is empty for one group. A few searches are quicker over boxes left in their own order."""
     count, grouped = len(boxes), len(groups) or group_count > 1
     order, starts = group_by(groups, group_count) if grouped else (np.arange(count), np.array((0, count)))
-    most_nodes = count // (NODE - 1) + count.bit_length()
     # From NumPy, which asks for huge pages where Numba does not.
-    memory = np.empty(2 * max(most_nodes * 4 * NODE, 2 * count + min(4 * count, len(_CURVE)) + 2))
+    memory = np.empty(_room(count))
     return Tree(order, starts, memory, *_build(boxes, order, starts, by_place, memory))
 
 

@@ -12,10 +12,10 @@ from rotiou.cpu.pairs import Pairs, concatenate
 from rotiou.cuda.kernels import SEGMENT, count_above, gather_above, prepare_kernel, score_kernel
 from rotiou.cuda.transfers import download, upload
 from rotiou.errors import DeviceError, InputError
-from rotiou.geometry.steps import Shape
+from rotiou.geometry.kinds import SHAPES, Shape
 from rotiou.inputs import preparing
 from rotiou.inputs.conventions import Convention
-from rotiou.inputs.preparing import FIELDS, GivenRows, check_size_count, fault_error, reader_name
+from rotiou.inputs.preparing import GivenRows, check_size_count, fault_error, reader_name
 from rotiou.inputs.scoring import Scoring
 from rotiou.runtime.budget import Budget
 
@@ -62,7 +62,7 @@ def _launch(kernel: Any, threads: int, *arguments: Any, stream: Any = 0) -> None
 
 def _prepare(given: GivenRows, shape: Shape) -> Any:
     count = len(given.rows)
-    out = cuda.device_array(FIELDS[shape] * count)
+    out = cuda.device_array(SHAPES[shape].fields * count)
     if count:
         rows = upload(given.rows) if isinstance(given.rows, np.ndarray) else given.rows
         reading, first_fault = cuda.to_device(given.convention.reading), cuda.to_device(np.array([_NO_FAULT]))

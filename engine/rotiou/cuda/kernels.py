@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numba import config, cuda
 
+from rotiou.geometry.kinds import SHAPES, Shape
 from rotiou.geometry.reading import RAW_FIELDS, READERS, gather_row
 from rotiou.geometry.scalars import rounded_product
 from rotiou.geometry.shapes import store
-from rotiou.geometry.steps import LOADERS, Shape, Step
+from rotiou.geometry.steps import Step
 from rotiou.runtime.cache import with_cache
 
 # Cells that one thread compacts.
@@ -61,7 +62,7 @@ def prepare_kernel(reader: str) -> Any:
 
 @cache
 def score_kernel(shape: Shape, overlap: Step, penalty: Step | None) -> Any:
-    load, last_step, has_penalty = LOADERS[shape], penalty or overlap, penalty is not None
+    load, last_step, has_penalty = SHAPES[shape].load, penalty or overlap, penalty is not None
 
     def score(a: Any, rows: int, b: Any, cols: int, aligned: bool, flag: int, first: int, out: Any) -> None:
         """Cells `first` onward of the flattened matrix, or those aligned pairs. One kernel gives both one value."""

@@ -1,26 +1,13 @@
 """Areas and distances for two simple quads, convex or not, in the pair's unit and about a's centre."""
 
-from typing import NamedTuple
-
+from rotiou.geometry.edges import Edge, above, edge_of, in_order, slope_of
 from rotiou.geometry.scalars import Point, greater, lesser, minus, rounded_product, squared
-from rotiou.geometry.shapes import Bounds, Quad, displacement, pair_unit, settle
+from rotiou.geometry.shapes import SNAP, Bounds, Quad, displacement, pair_unit, settle
 from rotiou.runtime.compiling import scalar
 
 Corners = tuple[Point, Point, Point, Point]
 
-# An edge narrower than this, in the pair's unit, is upright: it has no area under it.
-_LEAST_WIDTH = 1e-100
 _ROUNDING = 2.0**-48
-
-
-class _Edge(NamedTuple):
-    """An edge read from left to right. `sign` is -1 where the quad walks it the other way."""
-
-    left: float
-    right: float
-    y: float
-    slope: float
-    sign: float
 
 
 @scalar
@@ -55,45 +42,21 @@ def areas(a: Quad, b: Quad) -> Point:
 
 
 @scalar
-def _slope(left: Point, right: Point) -> float:
-    return (right[1] - left[1]) / greater(right[0] - left[0], _LEAST_WIDTH)
-
-
-@scalar
-def _edge(start: Point, end: Point, winding: float, unit: float) -> _Edge:
-    left, right = _in_order(start, end)
-    sign = winding if start[0] < end[0] else -winding
-    return _Edge(left[0] * unit, right[0] * unit, left[1] * unit, _slope(left, right), sign)
-
-
-@scalar
-def _edges(p: Corners, area: float, unit: float) -> tuple[_Edge, _Edge, _Edge, _Edge]:
+def _edges(p: Corners, area: float, unit: float) -> tuple[Edge, Edge, Edge, Edge]:
     """The sign is 1 on edges that have the quad above them, whichever way it is wound."""
     turn = 1.0 if area > 0.0 else -1.0
     return (
-        _edge(p[0], p[1], turn, unit),
-        _edge(p[1], p[2], turn, unit),
-        _edge(p[2], p[3], turn, unit),
-        _edge(p[3], p[0], turn, unit),
+        edge_of(p[0], p[1], turn, unit),
+        edge_of(p[1], p[2], turn, unit),
+        edge_of(p[2], p[3], turn, unit),
+        edge_of(p[3], p[0], turn, unit),
     )
 
 
 @scalar
-def _above(e: _Edge, f: _Edge) -> Point:
-    """Where `f` is above `e`: twice the area between them, and the width."""
-    width, lead = lesser(e.right, f.right) - greater(e.left, f.left), e.left - f.left
-    start = (f.y - e.y) + lead * (f.slope if lead > 0.0 else e.slope)
-    rise = (f.slope - e.slope) * width
-    heights = greater(start, 0.0) + greater(start + rise, 0.0)
-    # This one `greater` turns both a negative width and 0 / 0 into 0.
-    width = greater(width * (heights / greater(heights, abs(rise))), 0.0)
-    return width * heights, width
-
-
-@scalar
-def _above_all(e: _Edge, f: tuple[_Edge, _Edge, _Edge, _Edge]) -> tuple[float, float, tuple[float, ...]]:
+def _above_all(e: Edge, f: tuple[Edge, Edge, Edge, Edge]) -> tuple[float, float, tuple[float, ...]]:
     """The signed area and the signed width between one edge and four, and the four widths."""
-    p, q, r, s = _above(e, f[0]), _above(e, f[1]), _above(e, f[2]), _above(e, f[3])
+    p, q, r, s = above(e, f[0]), above(e, f[1]), above(e, f[2]), above(e, f[3])
     area = (p[0] * f[0].sign + q[0] * f[1].sign) + (r[0] * f[2].sign + s[0] * f[3].sign)
     return e.sign * area, e.sign * ((p[1] + q[1]) + (r[1] + s[1])), (p[1], q[1], r[1], s[1])
 
@@ -124,20 +87,15 @@ def shared_area(a: Quad, b: Quad) -> float:
     identical = _same(p[0], q[0]) & _same(p[1], q[1]) & _same(p[2], q[2]) & _same(p[3], q[3])
     area_a, area_b = areas(a, b)
     smaller = lesser(area_a, area_b)
-    shared = settle(area if meet else 0.0, smaller)
+    shared = settle(area if meet else 0.0, smaller, SNAP)
     return smaller if identical else shared
 
 
 @scalar
-def _in_order(p: Point, q: Point) -> tuple[Point, Point]:
-    return (p, q) if p[0] < q[0] else (q, p)
-
-
-@scalar
 def _sorted_four(p: Corners) -> Corners:
-    (a, b), (c, d) = _in_order(p[0], p[1]), _in_order(p[2], p[3])
-    (a, c), (b, d) = _in_order(a, c), _in_order(b, d)
-    b, c = _in_order(b, c)
+    (a, b), (c, d) = in_order(p[0], p[1]), in_order(p[2], p[3])
+    (a, c), (b, d) = in_order(a, c), in_order(b, d)
+    b, c = in_order(b, c)
     return a, b, c, d
 
 
@@ -147,7 +105,7 @@ def _hull_height(before: tuple[Point, ...], point: Point, after: tuple[Point, ..
     low = high = point[1]
     for left in before:
         for right in after:
-            y = left[1] + _slope(left, right) * (point[0] - left[0])
+            y = left[1] + slope_of(left, right) * (point[0] - left[0])
             low, high = lesser(low, y), greater(high, y)
     return high - low
 
@@ -158,9 +116,9 @@ def hull_area(a: Quad, b: Quad) -> float:
     p, q = _both(a, b)
     (p0, p1, p2, p3), (p4, p5, p6, p7) = _sorted_four(p), _sorted_four(q)
     # Batcher's odd-even merge.
-    (p0, p4), (p1, p5), (p2, p6), (p3, p7) = _in_order(p0, p4), _in_order(p1, p5), _in_order(p2, p6), _in_order(p3, p7)
-    (p2, p4), (p3, p5) = _in_order(p2, p4), _in_order(p3, p5)
-    (p1, p2), (p3, p4), (p5, p6) = _in_order(p1, p2), _in_order(p3, p4), _in_order(p5, p6)
+    (p0, p4), (p1, p5), (p2, p6), (p3, p7) = in_order(p0, p4), in_order(p1, p5), in_order(p2, p6), in_order(p3, p7)
+    (p2, p4), (p3, p5) = in_order(p2, p4), in_order(p3, p5)
+    (p1, p2), (p3, p4), (p5, p6) = in_order(p1, p2), in_order(p3, p4), in_order(p5, p6)
     area = 0.5 * (
         _hull_height((p0,), p1, (p2, p3, p4, p5, p6, p7)) * (p2[0] - p0[0])
         + _hull_height((p0, p1), p2, (p3, p4, p5, p6, p7)) * (p3[0] - p1[0])

@@ -23,9 +23,11 @@ from rotiou.geometry.shapes import Quad, Rectangle
 from rotiou.runtime.compiling import scalar
 
 # What a row's first numbers are: the centre, two opposite corners, the top left corner before a turn about the
-# centre, the corner that the box turns about, or all four corners.
-CENTRE, TWO_CORNERS, TOP_LEFT, PIVOT, FOUR_CORNERS = 0.0, 1.0, 2.0, 3.0, 4.0
+# centre, the corner that the box turns about, all four corners, or any number of them.
+CENTRE, TWO_CORNERS, TOP_LEFT, PIVOT, FOUR_CORNERS, RINGS = 0.0, 1.0, 2.0, 3.0, 4.0, 5.0
 OUT_OF_RANGE, NEGATIVE_SIZE, CROSSED = -1.0, -2.0, -3.0
+# Faults that only polygons have.
+TOO_FEW_CORNERS, TOO_INTRICATE, TOO_TANGLED = -4.0, -5.0, -6.0
 RAW_FIELDS = 10
 LARGEST = 1e300
 # A crossing this small beside the quad's size squared is rounding in corners that lie in line.

@@ -6,7 +6,7 @@ No polygon is built. Its vertices jump when edges coincide, while these areas ar
 from typing import NamedTuple
 
 from rotiou.geometry.scalars import Point, clamp, cross, greater, lesser, rounded_product, squared
-from rotiou.geometry.shapes import Bounds, Rectangle, displacement, pair_unit, settle
+from rotiou.geometry.shapes import SNAP, Bounds, Rectangle, displacement, pair_unit, settle
 from rotiou.runtime.compiling import scalar
 
 # Keeps the slopes of parallel boxes finite. It is an angle, so it does not depend on the scale.
@@ -110,7 +110,7 @@ def shared_area(a: Rectangle, b: Rectangle) -> float:
         & (abs(p.x * p.c + p.y * p.s) < p.bw + (p.aw * p.c + p.ah * p.s))
         & (abs(p.y * p.c - p.x * p.s) < p.bh + (p.aw * p.s + p.ah * p.c))
     )
-    return settle(area if meet else 0.0, 4.0 * lesser(p.aw * p.ah, p.bw * p.bh))
+    return settle(area if meet else 0.0, 4.0 * lesser(p.aw * p.ah, p.bw * p.bh), SNAP)
 
 
 @scalar

@@ -52,6 +52,11 @@ def cross(p: Point, q: Point) -> float:
 
 
 @scalar
+def dot(p: Point, q: Point) -> float:
+    return p[0] * q[0] + p[1] * q[1]
+
+
+@scalar
 def squared(p: Point) -> float:
     return p[0] * p[0] + p[1] * p[1]
 

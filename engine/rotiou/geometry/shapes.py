@@ -1,4 +1,4 @@
-"""The two prepared forms of a box, and what any two boxes have in common.
+"""The prepared form of each kind of shape, and what any two shapes have in common.
 
 A centre is kept as an anchor from the input plus an offset, never as their rounded sum, so that a small box far
 from the origin loses nothing. `unit` is a power of two near 1 / size: pairs are measured in the larger box's unit,
@@ -43,10 +43,31 @@ class Quad(NamedTuple):
     y3: float
 
 
-Box = Rectangle | Quad
+class Polygon(NamedTuple):
+    """The centre is the centroid, and the bounds are about it. `area` is in the polygon's own unit."""
+
+    x: float
+    y: float
+    x_offset: float
+    y_offset: float
+    unit: float
+    aspect: float
+    left: float
+    top: float
+    right: float
+    bottom: float
+    area: float
+    blocks: float
+    depth: float  # The most blocks of edges over any one x.
+    edges: float  # Addresses. `hull` is 0 unless it was asked for.
+    hull: float
+
+
+Box = Rectangle | Quad | Polygon
 Bounds = tuple[float, float, float, float]
 
-RECTANGLE_FIELDS, QUAD_FIELDS = len(Rectangle._fields), len(Quad._fields)
+# Kernels tell the kind of a prepared row by its width, so these must differ.
+RECTANGLE_FIELDS, QUAD_FIELDS, POLYGON_FIELDS = len(Rectangle._fields), len(Quad._fields), len(Polygon._fields)
 UNIT = Rectangle._fields.index("unit")
 
 # No metric changes once boxes are this many times their size apart.
@@ -74,6 +95,15 @@ def load_quad(data: Any, at: int, step: int) -> Quad:
 
 
 @scalar
+def load_polygon(data: Any, at: int, step: int) -> Polygon:
+    return Polygon(
+        data[at], data[at + step], data[at + 2 * step], data[at + 3 * step], data[at + 4 * step],
+        data[at + 5 * step], data[at + 6 * step], data[at + 7 * step], data[at + 8 * step], data[at + 9 * step],
+        data[at + 10 * step], data[at + 11 * step], data[at + 12 * step], data[at + 13 * step], data[at + 14 * step],
+    )  # fmt: skip
+
+
+@scalar
 def store(values: tuple[float, ...], data: Any, at: int, step: int) -> None:
     for field in range(len(values)):
         data[at + field * step] = values[field]
@@ -94,10 +124,10 @@ def displacement(a: Box, b: Box) -> Point:
 
 
 @scalar
-def settle(shared: float, smaller: float) -> float:
+def settle(shared: float, smaller: float, snap: float) -> float:
     """Remove rounding from the areas of boxes that only touch, or of which one holds the other."""
-    shared = shared if shared > SNAP * smaller else 0.0
-    return shared if shared < (1.0 - SNAP) * smaller else smaller
+    shared = shared if shared > snap * smaller else 0.0
+    return shared if shared < (1.0 - snap) * smaller else smaller
 
 
 @scalar

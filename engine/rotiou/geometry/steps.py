@@ -7,18 +7,14 @@ skipped for distant pairs. The penalty step, for GIoU, DIoU and CIoU, cannot.
 import math
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
-from rotiou.geometry import quads, rectangles
+from rotiou.geometry.kinds import SHAPES, Shape
 from rotiou.geometry.scalars import Point, greater, lesser, ratio, squared
-from rotiou.geometry.shapes import SNAP, Bounds, Box, displacement, load_quad, load_rectangle, pair_unit
+from rotiou.geometry.shapes import SNAP, Bounds, Box, displacement, pair_unit
 from rotiou.runtime.compiling import scalar
 
-Shape = Literal["rectangle", "quad"]
 Step = Callable[[Any, Any, float, int], float]
-
-SHAPES: dict[Shape, Any] = {"rectangle": rectangles, "quad": quads}
-LOADERS: dict[Shape, Callable[[Any, int, int], Any]] = {"rectangle": load_rectangle, "quad": load_quad}
 
 # Bits of a step's flag.
 OVER_A, WITH_ASPECT, KEEP_SIDE_ORDER, OVER_SMALLER = 1, 2, 4, 32
@@ -64,7 +60,7 @@ def covered_share(floor: float, flag: int) -> float:
 
 @cache
 def overlap_step(shape: Shape) -> Step:
-    areas, shared_area = SHAPES[shape].areas, SHAPES[shape].shared_area
+    areas, shared_area = SHAPES[shape].formulas.areas, SHAPES[shape].formulas.shared_area
 
     def overlap(a: Box, b: Box, _: float, flag: int) -> float:
         area_a, area_b = areas(a, b)
@@ -77,8 +73,8 @@ def overlap_step(shape: Shape) -> Step:
 def enclosure_measures(shape: Shape, enclosure: str) -> tuple[Callable[[Any, Any], float], Callable[[Any, Any], float]]:
     """Functions for the enclosure's area and its squared span."""
     if enclosure == "hull":
-        return SHAPES[shape].hull_area, SHAPES[shape].squared_diameter
-    reach = SHAPES[shape].reach
+        return SHAPES[shape].formulas.hull_area, SHAPES[shape].formulas.squared_diameter
+    reach = SHAPES[shape].formulas.reach
 
     def area(a: Box, b: Box) -> float:
         width, height = upright_size(a, reach(a), b, reach(b))
@@ -93,7 +89,7 @@ def enclosure_measures(shape: Shape, enclosure: str) -> tuple[Callable[[Any, Any
 @cache
 def penalty_step(shape: Shape, penalty: str, enclosure: str) -> Step:
     """From IoU to GIoU for the penalty "area"; to DIoU, or CIoU with the flag WITH_ASPECT, for "distance"."""
-    areas = SHAPES[shape].areas
+    areas = SHAPES[shape].formulas.areas
     enclosed_area, squared_span = enclosure_measures(shape, enclosure)
 
     def area(a: Box, b: Box, iou: float, _: int) -> float:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence, Set
+from itertools import accumulate
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -14,6 +15,8 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 Name = str | int
+Boxes = Any
+"""Rows of a format: lists, an array, a tensor, `Outlines`, or any other form that `checked_rows` takes."""
 Columns = TypeVar("Columns", bound=tuple[Any, ...])
 
 NO_INTS: Ints = np.empty(0, np.int64)
@@ -30,14 +33,34 @@ def stacked(tables: Sequence[Columns]) -> Columns:
     return tables[0] if len(tables) == 1 else type(tables[0])(*map(np.concatenate, zip(*tables, strict=True)))
 
 
-def _as_floats(values: Any) -> Floats | None:
+def offsets_of(counts: Sequence[int] | Ints) -> Ints:
+    """Where each of several groups starts, and then the total."""
+    if isinstance(counts, np.ndarray):
+        return np.concatenate(([0], np.cumsum(counts, dtype=np.int64)))
+    return np.fromiter(accumulate(counts, initial=0), np.int64, len(counts) + 1)
+
+
+def ranges_of(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """The indices of several ranges, one after another, and their offsets."""
+    offsets = offsets_of(stops - starts)
+    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], stops - starts), offsets
+
+
+def from_tensor(values: Any) -> Any:
+    """A PyTorch tensor without its gradient, in a type that NumPy and Numba have. Anything else is left as it is."""
+    if not (hasattr(values, "requires_grad") and hasattr(values, "detach")):
+        return values
+    return values.detach().float() if values.is_floating_point() and values.element_size() < 4 else values.detach()
+
+
+def as_floats(values: Any) -> Floats | None:
     """`values` as the one kind of array that kernels are compiled for, or None unless all are numbers."""
     if type(values) is np.ndarray and values.dtype is _FLOAT64 and values.flags.carray:
         return values
     if isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(np.float64), np.nan)
     try:
-        array = np.asarray(values)
+        array = np.asarray(from_tensor(values))
         if array.dtype.kind in "fiu" or (array.dtype.kind == "O" and all(isinstance(v, Real) for v in array.flat)):
             return np.require(array, np.float64, ["C", "A", "W"])
     except (ValueError, OverflowError):
@@ -45,27 +68,79 @@ def _as_floats(values: Any) -> Floats | None:
     return None
 
 
+def is_list(value: Any) -> bool:
+    """Whether it holds entries in an order: a list, a tuple, an array, a tensor, a column or the like."""
+    if type(value) is list:
+        return True
+    sized = hasattr(value, "__len__") and getattr(value, "ndim", 1) != 0
+    return sized and not isinstance(value, str | bytes | Set | Mapping)
+
+
+def _described(value: Any) -> str:
+    """What a refusal says that it got."""
+    numbers = as_floats(value)
+    if numbers is None:
+        return "a list that is uneven or holds more than numbers" if is_list(value) else type(value).__name__
+    return f"the shape {numbers.shape}" if numbers.ndim else "one number"
+
+
+def is_corners(shape: tuple[int, ...]) -> bool:
+    """Whether this is the shape of a list of [x, y], or of OpenCV's contours, which is (n, 1, 2)."""
+    return shape[1:] in ((2,), (1, 2))
+
+
+def _one_row(box: Any, width: int) -> Floats | None:
+    """A box's numbers in a row, if it is written in any known way. `width` is 0 for a polygon."""
+    if width == 5 and hasattr(box, "center") and hasattr(box, "size") and hasattr(box, "angle"):
+        box = box.center, box.size, box.angle
+    if width == 5 and is_list(box) and len(box) == 3 and [is_list(part) and len(part) for part in box] == [2, 2, False]:
+        centre, size, angle = box
+        box = *centre, *size, angle
+    row = as_floats(box)
+    if row is not None and width in (0, 8) and is_corners(row.shape):
+        return row.ravel()
+    return row if row is not None and row.ndim == 1 else None
+
+
+def each_row(boxes: Any, width: int, loc: Location) -> list[Floats]:
+    """The slow way, for boxes that are not one array: it finds the first that is at fault."""
+    numbers = f"{width} numbers" if width else "x and y of each corner"
+    if not is_list(boxes):
+        raise InputError(
+            loc, f"Expected a list of boxes, each a list of {numbers}, got {_described(boxes)}", "box_type"
+        )
+    rows = []
+    for index, box in enumerate(np.asarray(boxes) if hasattr(boxes, "columns") else boxes):
+        row = _one_row(box, width)
+        if row is None:
+            got = _described(box)
+            if (whole := as_floats(boxes)) is not None:
+                got += f" in boxes of shape {whole.shape}" + ("; put a single box in a list" if whole.ndim == 1 else "")
+            elif isinstance(box, Mapping) or hasattr(box, "__geo_interface__"):
+                got += "; a geometry needs the format geojson"
+            raise InputError((*loc, index), f"A box must be a list of {numbers}, got {got}", "box_type")
+        if width and len(row) != width:
+            got = (
+                f"{len(row) // 2} corners; use the format polygon" if width == 8 and np.ndim(box) > 1 else str(len(row))
+            )
+            raise InputError((*loc, index), f"This format has {width} numbers a box, got {got}", "row_length")
+        rows.append(row)
+    return rows
+
+
 def as_rows(boxes: Any, width: int, loc: Location) -> Floats:
     """`boxes` as an (N, width) array."""
-    rows = _as_floats(boxes)
+    rows = as_floats(boxes)
     if rows is not None and rows.ndim == 2 and rows.shape[1] == width:
         return rows
-    if rows is not None and rows.ndim in (1, 2) and len(rows) == 0:
-        return np.empty((0, width))
-    if isinstance(boxes, list | tuple) or np.ndim(boxes) > 0:
-        for index, box in enumerate(boxes):
-            row = _as_floats(box)
-            if row is None or row.ndim != 1:
-                message = f"A box must be a list of {width} numbers; a single box is written [[...]]"
-                raise InputError((*loc, index), message, "box_type")
-            if len(row) != width:
-                raise InputError((*loc, index), f"This format has {width} numbers a box, got {len(row)}", "row_length")
-    raise InputError(loc, f"Expected a list of boxes, each of {width} numbers", "box_type")
+    if rows is not None and width == 8 and rows.shape[1:] in ((4, 2), (4, 1, 2)):
+        return rows.reshape(-1, 8)
+    return np.array(each_row(boxes, width, loc)).reshape(-1, width)
 
 
 def as_scores(scores: Any, count: int) -> Floats:
     """One finite number for each of `count` boxes."""
-    values = _as_floats(scores)
+    values = as_floats(scores)
     if values is None or values.ndim != 1:
         raise InputError(("scores",), "Expected a flat list of numbers")
     check_length(values, count, ("scores",))
@@ -73,11 +148,7 @@ def as_scores(scores: Any, count: int) -> Floats:
 
 
 def check_length(values: Any, count: int, loc: Location) -> None:
-    if (
-        isinstance(values, str | bytes | Set | Mapping)
-        or not hasattr(values, "__len__")
-        or getattr(values, "ndim", 1) == 0
-    ):
+    if not is_list(values):
         raise InputError(loc, "Expected a list, with one entry for each box")
     if len(values) != count:
         raise InputError(loc, f"Expected one entry for each of the {count} boxes, got {len(values)}", "length")
@@ -85,6 +156,8 @@ def check_length(values: Any, count: int, loc: Location) -> None:
 
 def as_number(value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:
     """An option that must be a finite number from `low` to `high`."""
+    if type(value) is not float and getattr(value, "ndim", None) == 0:
+        value = float(value) if isinstance(value, np.floating) else value.item()
     is_number = type(value) is float or (isinstance(value, Real) and not isinstance(value, bool))
     if not (is_number and low <= value <= high and abs(value) <= 1.7e308):
         raise InputError(

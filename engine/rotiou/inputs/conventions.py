@@ -1,40 +1,64 @@
 """The table of box formats, and the check of what a caller says about its rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
 from rotiou.errors import InputError, Location
-from rotiou.geometry.reading import CENTRE, FOUR_CORNERS, LARGEST, PIVOT, TOP_LEFT, TWO_CORNERS, Rule
+from rotiou.geometry.kinds import Shape
+from rotiou.geometry.reading import CENTRE, FOUR_CORNERS, LARGEST, PIVOT, RINGS, TOP_LEFT, TWO_CORNERS, Rule
 from rotiou.inputs.arrays import Floats
 
 
 class Format(NamedTuple):
-    width: int
+    width: int  # 0 where rows differ in length.
     layout: float
+    row: str
     angle_unit: str | None = None
     clockwise: bool | None = None
     whole: float | None = None  # For a relative format, the number that stands for the whole image.
 
+    @property
+    def shape(self) -> Shape:
+        return "polygon" if self.layout == RINGS else "quad" if self.layout == FOUR_CORNERS else "rectangle"
+
+    @property
+    def meaning(self) -> str:
+        """The row, its units and how it turns, for people."""
+        text = f"{self.row} in {_LENGTH_UNITS[self.whole]}"
+        if self.width != 5:
+            return text
+        pivot = "about (x, y)" if self.layout == PIVOT else "about the centre"
+        if self.angle_unit is None:
+            return f"{text}, then an angle in angle_unit {pivot}, clockwise unless clockwise is false"
+        unit = "degrees" if self.angle_unit == "deg" else "radians"
+        return f"{text}, then {unit} {'clockwise' if self.clockwise else 'counter-clockwise'} {pivot}"
+
+
+_LENGTH_UNITS = {None: "pixels", 1.0: "fractions of the image", 100.0: "percent of the image"}
+_CENTRED, _CORNERS = "cx, cy, w, h", "x1, y1, ... x4, y4"
+
 
 FORMATS = {
-    "cxcywha": Format(5, CENTRE),
-    "quad": Format(8, FOUR_CORNERS),
-    "xyxy": Format(4, TWO_CORNERS),
-    "xywh": Format(4, TOP_LEFT),
-    "cxcywh": Format(4, CENTRE),
-    "yolo": Format(4, CENTRE, whole=1.0),
-    "opencv": Format(5, CENTRE, "deg", True),
-    "mmrotate": Format(5, CENTRE, "rad", True),
-    "ultralytics": Format(5, CENTRE, "rad", True),
-    "detectron2": Format(5, CENTRE, "deg", False),
-    "torchvision": Format(5, CENTRE, "deg", False),
-    "cvat": Format(5, TWO_CORNERS, "deg", True),
-    "label_studio": Format(5, PIVOT, "deg", True, whole=100.0),
-    "yolo_obb": Format(8, FOUR_CORNERS, whole=1.0),
+    "cxcywha": Format(5, CENTRE, _CENTRED),
+    "quad": Format(8, FOUR_CORNERS, _CORNERS),
+    "xyxy": Format(4, TWO_CORNERS, "x1, y1, x2, y2"),
+    "xywh": Format(4, TOP_LEFT, "left, top, w, h"),
+    "cxcywh": Format(4, CENTRE, _CENTRED),
+    "yolo": Format(4, CENTRE, _CENTRED, whole=1.0),
+    "opencv": Format(5, CENTRE, _CENTRED, "deg", True),
+    "mmrotate": Format(5, CENTRE, _CENTRED, "rad", True),
+    "ultralytics": Format(5, CENTRE, _CENTRED, "rad", True),
+    "detectron2": Format(5, CENTRE, _CENTRED, "deg", False),
+    "torchvision": Format(5, CENTRE, _CENTRED, "deg", False),
+    "cvat": Format(5, TWO_CORNERS, "xtl, ytl, xbr, ybr", "deg", True),
+    "label_studio": Format(5, PIVOT, "x, y, width, height", "deg", True, whole=100.0),
+    "yolo_obb": Format(8, FOUR_CORNERS, _CORNERS, whole=1.0),
+    "polygon": Format(0, RINGS, "x1, y1, ... xn, yn for any n from 3,"),
+    "geojson": Format(0, RINGS, "a GeoJSON Polygon or MultiPolygon, holes included,"),
 }
 
 
@@ -53,6 +77,7 @@ _FIELDS = frozenset(ConventionFields.__annotations__)
 @dataclass(frozen=True, slots=True, eq=False)
 class Convention:
     format: str
+    shape: Shape
     width: int
     layout: float
     degrees: bool
@@ -77,7 +102,7 @@ class Convention:
         if not self.relative:
             return self
         reading = np.concatenate((self.reading[:4], sizes.ravel()))
-        return Convention(self.format, self.width, self.layout, self.degrees, self.clockwise, True, reading)
+        return replace(self, reading=reading)
 
 
 def as_image_sizes(image_size: Any, loc: Location, single: bool = False) -> Floats:
@@ -92,12 +117,16 @@ def as_image_sizes(image_size: Any, loc: Location, single: bool = False) -> Floa
     return sizes.astype(np.float64) if sizes.size else np.ones(2)
 
 
-@lru_cache(maxsize=256, typed=True)
-def _unsized(name: Any, angle_unit: Any, clockwise: Any, loc: Location) -> Convention:
+def resolve_format(name: Any, loc: Location = ()) -> Format:
     if name not in FORMATS:
         kind = "missing" if name is None else "value_error"
         raise InputError((*loc, "format"), f"Name the format of the boxes: one of {', '.join(FORMATS)}", kind)
-    known = FORMATS[name]
+    return FORMATS[name]
+
+
+@lru_cache(maxsize=256, typed=True)
+def _unsized(name: Any, angle_unit: Any, clockwise: Any, loc: Location) -> Convention:
+    known = resolve_format(name, loc)
     if angle_unit not in (None, "deg", "rad"):
         raise InputError((*loc, "angle_unit"), "Expected deg or rad")
     if not (clockwise is None or isinstance(clockwise, bool | np.bool_)):
@@ -112,7 +141,8 @@ def _unsized(name: Any, angle_unit: Any, clockwise: Any, loc: Location) -> Conve
     turns_clockwise = known.width != 5 or all(given is None or given for given in (known.clockwise, clockwise))
     rule = Rule(known.layout, known.whole or 1.0, float(degrees), 1.0 if turns_clockwise else -1.0)
     reading = np.array((*rule, 1.0, 1.0))
-    return Convention(name, known.width, known.layout, degrees, turns_clockwise, known.whole is not None, reading)
+    relative = known.whole is not None
+    return Convention(name, known.shape, known.width, known.layout, degrees, turns_clockwise, relative, reading)
 
 
 def resolve_unsized(fields: Mapping[str, Any], loc: Location = ()) -> Convention:
@@ -136,7 +166,9 @@ def resolve(fields: Mapping[str, Any], loc: Location = ()) -> Convention:
 
 def resolve_second(fields: Any, first: Mapping[str, Any], name: str) -> Convention:
     """A second convention. One that names a format shares only the image size; one that does not, all it leaves out."""
+    if isinstance(fields, str):
+        fields = {"format": fields}
     if not isinstance(fields, Mapping):
-        raise InputError((name,), 'Expected a convention, such as {"format": "quad"}')
+        raise InputError((name,), 'Expected the name of a format, or a convention such as {"format": "quad"}')
     given = {key: value for key, value in fields.items() if value is not None}
     return resolve({**({"image_size": first.get("image_size")} if "format" in given else first), **given}, (name,))

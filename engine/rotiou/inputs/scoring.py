@@ -5,12 +5,12 @@ from functools import lru_cache
 from typing import Any, Literal, get_args
 
 from rotiou.errors import InputError
+from rotiou.geometry.kinds import SHAPES, Shape
 from rotiou.geometry.steps import (
     KEEP_SIDE_ORDER,
     OVER_A,
     OVER_SMALLER,
     WITH_ASPECT,
-    Shape,
     Step,
     overlap_step,
     penalty_step,
@@ -44,7 +44,7 @@ class Scoring:
 def scoring_for(
     shape: Shape, metric: Metric = "iou", enclosure: Enclosure | None = None, upright: bool = False
 ) -> Scoring:
-    flag, cost = _FLAGS.get(metric, 0) | (KEEP_SIDE_ORDER if upright else 0), 3 if shape == "quad" else 1
+    flag, cost = _FLAGS.get(metric, 0) | (KEEP_SIDE_ORDER if upright else 0), SHAPES[shape].cost
     if metric not in PENALTIES:
         return Scoring(metric, None, shape, overlap_step(shape), None, flag, cost)
     enclosure = enclosure or ("aabb" if upright else "hull")
@@ -57,4 +57,7 @@ def choose_scoring(a: Convention, b: Convention, metric: Any, enclosure: Any) ->
         raise InputError(("metric",), f"Expected one of {', '.join(METRICS)}")
     if enclosure is not None and enclosure not in ENCLOSURES:
         raise InputError(("enclosure",), "Expected hull or aabb")
-    return scoring_for(shape_of(a, b), metric, enclosure, a.width == 4 and b.width == 4)
+    shape = shape_of(a, b)
+    if shape == "polygon" and metric == "ciou":
+        raise InputError(("metric",), "CIoU compares aspect ratios, which polygons do not have; use diou")
+    return scoring_for(shape, metric, enclosure, a.width == 4 and b.width == 4)

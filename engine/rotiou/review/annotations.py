@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from rotiou.errors import InputError
+from rotiou.geometry.kinds import Shape
 from rotiou.geometry.shapes import UNIT
-from rotiou.geometry.steps import Shape
 from rotiou.inputs.arrays import Flags, Floats, Ints, Name, as_name, name_order
 from rotiou.inputs.conventions import Convention, resolve_unsized
 from rotiou.inputs.preparing import GivenRows, fault_error, prepare_unchecked, shape_of

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rotiou.conversion import Rectangles, corners_of, rectangles_of, write_corners, write_rectangles
 from rotiou.geometry.shapes import UNIT
 from rotiou.inputs.arrays import Floats, Ints
 from rotiou.inputs.preparing import GivenRows, prepare_unchecked
+from rotiou.reshaping.forms import Rectangles, corners_of, rectangles_of, write_corners, write_rectangles
 from rotiou.review.annotations import Annotations
 from rotiou.review.columns import totals
 from rotiou.review.objects import Links, Objects

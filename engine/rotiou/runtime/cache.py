@@ -93,6 +93,8 @@ def _ingredients(name: str, value: Any, seen: set[Any]) -> Iterator[object]:
             yield from _ingredients(name, item, seen)
     elif isinstance(value, np.ndarray):
         yield name, value.shape, value.dtype.str, hashlib.sha256(value.tobytes()).digest()
+    elif isinstance(value, np.dtype):
+        yield name, str(value)
     elif isinstance(value, int | float | str | np.generic | None):
         yield name, value
 

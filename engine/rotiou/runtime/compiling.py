@@ -17,6 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _DOUBLES = types.CPointer(types.float64)
 _LOOP_ARGUMENTS = (_DOUBLES, _DOUBLES, _DOUBLES, types.int64, types.int64)
+_INNER: dict[str, Any] = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def scalar(function: Function) -> Function:
@@ -26,8 +27,17 @@ def scalar(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """A step of CPU kernels. It allocates nothing, so the arrays that it is given need no reference counts."""
-    options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(_nrt=False, forceinline=True, **options)(function))
+    return cast(Function, numba.njit(_nrt=False, forceinline=True, **_INNER)(function))
+
+
+def routine(function: Function) -> Function:
+    """A helper that is too long, or called from too many places, to be inlined at each."""
+    return cast(Function, numba.njit(_nrt=False, **_INNER)(function))
+
+
+def stage(function: Function) -> Function:
+    """A step of CPU kernels that may allocate. It is cached as part of the kernels that call it."""
+    return cast(Function, numba.njit(**_INNER)(function))
 
 
 def kernel(function: Function) -> Function:

@@ -4,8 +4,12 @@ import os
 from functools import cache
 from typing import Any, Literal
 
+import numpy as np
+
 from rotiou.cpu import backend as cpu_backend
 from rotiou.errors import DeviceError, InputError
+from rotiou.geometry.kinds import SHAPES, Shape
+from rotiou.inputs.arrays import from_tensor
 
 Device = Literal["cpu", "cuda"]
 
@@ -28,11 +32,20 @@ def _default_device() -> str:
     return device
 
 
-def backend_for(device: Device | None, a: Any = None, b: Any = None) -> Any:
+def is_on_gpu(boxes: Any) -> bool:
+    return type(boxes) is not np.ndarray and hasattr(from_tensor(boxes), "__cuda_array_interface__")
+
+
+def backend_for(device: Device | None, shape: Shape, a: Any = None, b: Any = None) -> Any:
     """A module with `given_rows`, `pairs`, `dense` and `sparse`. Arrays that are on a GPU are scored there."""
-    on_gpu = hasattr(a, "__cuda_array_interface__") or hasattr(b, "__cuda_array_interface__")
+    on_gpu = is_on_gpu(a) or is_on_gpu(b)
     if device not in (None, "cpu", "cuda"):
         raise InputError(("device",), "Expected cpu or cuda")
     if on_gpu and device == "cpu":
         raise InputError(("device",), "These boxes are on a GPU; copy them to the host to score them on the CPU")
-    return cuda_backend() if on_gpu or (device or _default_device()) == "cuda" else cpu_backend
+    if not on_gpu and (device or _default_device()) == "cpu":
+        return cpu_backend
+    if on_gpu and not SHAPES[shape].self_contained:
+        raise InputError(("device",), "Polygons are scored on the CPU; copy these boxes to the host")
+    backend = cuda_backend()
+    return backend if SHAPES[shape].self_contained else cpu_backend

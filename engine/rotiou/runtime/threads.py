@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import copy_context
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -80,8 +81,8 @@ def in_slices(task: Callable[[int, int], Result], count: int, work: int) -> list
         except BaseException as error:
             errors.append(error)
 
-    # The caller works too, so a pool that is busy with other calls delays nobody.
-    helpers = [_pool(get_threads() - 1).submit(drain) for _ in range(threads - 1)]
+    # The caller works too, so a pool that is busy with other calls delays nobody. Its budget binds the helpers.
+    helpers = [_pool(get_threads() - 1).submit(copy_context().run, drain) for _ in range(threads - 1)]
     drain()
     for helper in helpers:
         if not helper.cancel():

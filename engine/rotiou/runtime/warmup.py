@@ -14,6 +14,8 @@ from rotiou.runtime.devices import Device, cuda_backend
 
 _QUAD: dict[str, Any] = {"format": "quad"}
 _RECTANGLE: dict[str, Any] = {"format": "opencv"}
+_POLYGON: dict[str, Any] = {"format": "polygon"}
+_BOW_TIE = [[0, 0, 1, 1, 1, 0, 0, 1]]
 
 
 def _chain(count: int, shift: float = 0.0) -> np.ndarray:
@@ -42,6 +44,18 @@ def _match() -> None:
         rotiou.match(_chain(count), _chain(count, 1.5), **_RECTANGLE)
 
 
+def _outlines() -> None:
+    polygons, scores = rotiou.convert(_chain(80), "polygon", **_RECTANGLE), np.ones(80)
+    for metric, enclosure in product(("giou", "diou"), ENCLOSURES):
+        rotiou.matrix(polygons, metric=metric, enclosure=enclosure, device="cpu", **_POLYGON)  # type: ignore[call-overload]
+    rotiou.iou(_BOW_TIE, _BOW_TIE, device="cpu", **_POLYGON)
+    rotiou.nms(polygons, scores, **_POLYGON)
+
+
+def _reshape() -> None:
+    rotiou.convert(_BOW_TIE, "quad", fit=True, **_POLYGON)
+
+
 def _learn() -> None:
     for metric, enclosure in product(("iou", "giou", "diou"), ENCLOSURES):
         rotiou.loss(_chain(1), _chain(1), metric, enclosure=enclosure, **_RECTANGLE)  # type: ignore[arg-type]
@@ -55,7 +69,7 @@ def _review() -> None:
 
 def warm_up_steps() -> list[Callable[[], None]]:
     """For the CPU. They can be run in any order, or shared among processes that have one cache."""
-    return [partial(_score, _RECTANGLE), _match, partial(_score, _QUAD), _review, _learn, _search]
+    return [partial(_score, _RECTANGLE), _match, partial(_score, _QUAD), _review, _outlines, _learn, _reshape, _search]
 
 
 def start_device(device: Device, warm: bool = True) -> str:

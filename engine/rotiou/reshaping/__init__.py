@@ -1,0 +1,1 @@
+"""Shapes made from shapes: written in another form, fitted, fused and united."""
