@@ -83,7 +83,7 @@ OUTLINE_FAMILIES = {
     "triangles": lambda rng: (rng.random((3, 2)), rng.random((3, 2))),
     "apart": lambda rng: (blob(rng, spread=300), blob(rng, spread=300)),
     "speck": lambda rng: (blob(rng) * 1e-4 + 15, blob(rng)),
-    "combs": lambda rng: (turned(comb(20), rng.uniform(0, 3)), turned(comb(17), rng.choice([0, 45, 90])) + [0.5, 0]),
+    "combs": lambda rng: (turned(comb(20), rng.uniform(0, 3)), turned(comb(17), rng.choice([0, 45, 90])) + 0.25),
     "staircases": lambda rng: (staircase(rng), staircase(rng)),
     "self_crossing": lambda rng: (rng.random((rng.integers(4, 12), 2)), rng.random((rng.integers(4, 12), 2))),
     "wound_twice": lambda rng: (np.tile(blob(rng, 9), (2, 1)), blob(rng)),

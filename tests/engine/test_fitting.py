@@ -80,7 +80,9 @@ def test_no_search_finds_a_smaller_quad_than_fit(rng):
 
 def test_outlines_without_area_are_fitted_too():
     flat = [[1, 1, 4, 5, 7, 9], [2, 3] * 3]
-    assert_close(rotiou.convert(flat, "opencv", **POLYGON), [[4, 5, 10, 0, np.degrees(np.arctan2(4, 3))], [2, 3, 0, 0, 0]])
+    assert_close(
+        rotiou.convert(flat, "opencv", **POLYGON), [[4, 5, 10, 0, np.degrees(np.arctan2(4, 3))], [2, 3, 0, 0, 0]]
+    )
 
 
 def test_geojson_to_polygon_fills_holes_and_wraps_parts_only_with_fit():

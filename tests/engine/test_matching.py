@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 import rotiou
-from rotiou import assignment
+from rotiou.cpu import assignment
 from tests.engine.reference import best_matching, reaches
 from tests.engine.writing import DEG, QUAD, assert_close, written
 from tests.families import boxes, on_a_grid

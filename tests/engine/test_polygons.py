@@ -85,7 +85,7 @@ def test_outlines_without_area_overlap_nothing():
 
 @pytest.mark.parametrize("convention", CONVENTIONS, ids=name_of)
 def test_boxes_against_polygons_score_as_against_quads(rng, convention):
-    a, b = written(families.boxes(rng, 50) + [1e9, 1e9, 0, 0, 0], convention), families.boxes(rng, 50)
+    a, b = written(families.boxes(rng, 50) + np.array([1e9, 1e9, 0, 0, 0]), convention), families.boxes(rng, 50)
     quads = families.as_quads(b) // 1 + 1e9
     # The centroid of a parallelogram is the mean of its corners.
     quads[:, 4:6] = quads[:, 2:4] + quads[:, 6:8] - quads[:, 0:2]

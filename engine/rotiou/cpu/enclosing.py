@@ -81,16 +81,18 @@ def _closing_side(hull: Pointer, count: int, i: int, j: int, ends: Pointer) -> f
     least, turn, before = math.inf, cross(along_p, along_q), along_p
     for step in range(1, (j - i) % count + 1):
         corner, after = point_at(hull, (i + step) % count), _direction(hull, count, i + step)
-        # The line that the corner halves, where it would cut the hull, gives way to the next edge.
-        u, v = cross(along_q, minus(corner, q)), cross(along_p, minus(corner, p))
+        # The side that this corner halves is of use only if it does not cut the hull.
+        u, v = cross(minus(corner, q), along_q), cross(minus(corner, p), along_p)
         halved = u * along_p[0] + v * along_q[0], u * along_p[1] + v * along_q[1]
         touches = turn < -_LEAST_TURN and cross(before, halved) > 0.0 and cross(halved, after) > 0.0
-        for side in halved if touches else after, after:
-            if lesser(cross(along_p, side), cross(side, along_q)) > _LEAST_TURN * math.sqrt(squared(side)):
-                start, end = _meeting(p, along_p, corner, side), _meeting(q, along_q, corner, side)
-                if (swept := cross(p, start) + cross(start, end) + cross(end, q)) < least:
-                    least = swept
-                    store((start[0], start[1], end[0], end[1]), ends, 0, 1)
+        for attempt in range(1 + touches):
+            side = halved if attempt else after
+            start, end = _meeting(p, along_p, corner, side), _meeting(q, along_q, corner, side)
+            turns = lesser(cross(along_p, side), cross(side, along_q)) > _LEAST_TURN * math.sqrt(squared(side))
+            swept = cross(p, start) + cross(start, end) + cross(end, q)
+            if turns and swept < least:
+                least = swept
+                store((start[0], start[1], end[0], end[1]), ends, 0, 1)
         before = after
     return least
 
@@ -127,7 +129,8 @@ def _improve_to_quad(hull: Pointer, count: int, least: float, swept: Floats, cor
             if two_corners == math.inf:
                 continue
             first, second, third = i * count // sides, middle * count // sides, k * count // sides
-            if (area := two_corners + _closing_side(hull, count, third, first, trial)) < least * (1 - 1e-9):
+            area = two_corners + _closing_side(hull, count, third, first, trial)
+            if area < least * (1 - 1e-9):
                 least = area
                 _corner(hull, count, first, second, corners)
                 _corner(hull, count, second, third, moved(corners, 2))
@@ -138,7 +141,8 @@ def _improve_to_quad(hull: Pointer, count: int, least: float, swept: Floats, cor
 def _side_facing(corners: Pointer, facing: Point) -> int:
     best, nearest = 0, -math.inf
     for side in range(4):
-        if (alike := dot(facing, _direction(corners, 4, side))) > nearest:
+        alike = dot(facing, _direction(corners, 4, side))
+        if alike > nearest:
             best, nearest = side, alike
     return best
 

@@ -71,7 +71,10 @@ def write_fitted(corners: Floats, target: Convention) -> Floats:
     """Rows for corners that already have the target's kind of shape."""
     if target.shape == "quad":
         return write_corners(corners, target)
-    return write_rectangles(fitted_rectangles(corners, target), target)
+    first, second = corners[1] - corners[0], corners[2] - corners[1]
+    # The longer side tells the direction better.
+    direction = np.where(np.hypot(*first) >= np.hypot(*second), first, [second[1], -second[0]])
+    return write_rectangles(_around(corners, direction), target)
 
 
 def corners_around(outlines: Outlines, target: Convention) -> Floats:
