@@ -28,7 +28,7 @@ from rotiou.runtime.budget import Budget
 from rotiou.runtime.cache import warm_marker
 from rotiou.runtime.threads import available_cores, get_threads, set_threads
 from rotiou.runtime.warmup import start_device, warm_up_steps
-from rotiou.suppression import Kept, Method, nms
+from rotiou.suppression import Kept, Merge, Merged, Method, NmsMetric, nms
 from rotiou.table import ShapeGroup, Table
 
 __all__ = [
@@ -56,9 +56,12 @@ __all__ = [
     "Location",
     "Loss",
     "Matching",
+    "Merge",
+    "Merged",
     "Method",
     "Metric",
     "Name",
+    "NmsMetric",
     "Outlines",
     "ShapeGroup",
     "SparseMatrix",

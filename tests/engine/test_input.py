@@ -125,6 +125,10 @@ CONVERT = partial(rotiou.convert, boxes=[BOX], to=QUAD, **DEG)
         (NMS, {"scores": [1, -1], "method": "linear"}, ("scores", 1), "negative"),
         (NMS, {"threshold": 50}, ("threshold",), "from 0 to 1"),
         (NMS, {"method": "fast"}, ("method",), "hard, linear or gaussian"),
+        (NMS, {"metric": "giou"}, ("metric",), "iou or ios"),
+        (NMS, {"merge": True}, ("merge",), "union or average"),
+        (NMS, {"merge": "union", "method": "linear"}, ("merge",), "method hard"),
+        (NMS, {"merge": "average", "scores": [1, -1]}, ("scores", 1), "negative"),
         (NMS, {"sigma": 0}, ("sigma",), "above 0"),
         (NMS, {"max_keep": -1}, ("max_keep",), "at least 0"),
         (NMS, {"labels": "ab"}, ("labels",), "Expected a list"),
@@ -141,6 +145,74 @@ CONVERT = partial(rotiou.convert, boxes=[BOX], to=QUAD, **DEG)
 )
 def test_a_bad_option_is_named(call, options, loc, words):
     assert_refused(lambda: call(**options), loc, words)
+
+
+def test_boxes_as_opencv_and_supervision_hold_them(rng):
+    cv2, rows = pytest.importorskip("cv2"), np.round(boxes(rng, 20))
+    nested = [((x, y), (w, h), angle) for x, y, w, h, angle in rows.tolist()]
+    expected = rotiou.matrix(rows, format="opencv")
+    for given in nested, [cv2.RotatedRect(*box) for box in nested], [nested[0], *rows[1:]]:
+        assert np.array_equal(rotiou.matrix(given, format="opencv"), expected)
+    corners = [cv2.boxPoints(box) for box in nested]
+    for given in corners, np.array(corners), np.array(corners).tolist(), [one[:, None] for one in corners]:
+        for format in "quad", "polygon":
+            assert np.abs(rotiou.matrix(given, format=format) - expected).max() < 1e-5
+
+
+@pytest.mark.parametrize("kind", [np.float16, np.float32, np.longdouble, np.array])
+def test_numpy_scalars_as_options(kind):
+    found = NMS(
+        threshold=kind(0.5), sigma=kind(0.5), min_score=kind(0.25), max_keep=np.uint8(5), method=np.str_("hard")
+    )
+    assert found.keep.tolist() == [0]
+    assert len(MATRIX(min_value=kind(0.5)).values) == len(MATCH(threshold=kind(0.5)).matches) == 1
+
+
+TRIANGLE = [0, 0, 4, 0, 0, 3]
+RING = {"type": "Polygon", "coordinates": [[[0, 0], [4, 0], [0, 3], [0, 0]]]}
+
+
+@pytest.mark.parametrize(
+    ("format", "rows", "loc", "words"),
+    [
+        ("opencv", np.zeros((3, 4, 2)), (0,), r"got the shape \(4, 2\) in boxes of shape \(3, 4, 2\)"),
+        ("opencv", rotiou.Outlines.from_flat([0] * 10, [0, 4, 10]), (0,), "5 numbers a box, got 4"),
+        ("quad", np.zeros((3, 5, 2)), (0,), "got 5 corners; use the format polygon"),
+        ("polygon", [TRIANGLE, [0, 0, 4, 0, 0]], (1,), "an x and a y for each corner, got 5"),
+        ("polygon", [TRIANGLE, [0, 0, 4, 0]], (1,), "at least 3 corners"),
+        ("polygon", [TRIANGLE, []], (1,), "at least 3 corners"),
+        ("polygon", [TRIANGLE, [0, 0, 4, 0, 0, "3"]], (1,), "more than numbers"),
+        ("polygon", [TRIANGLE, [0, 0, 4, 0, 0, np.nan]], (1,), "finite"),
+        ("polygon", [TRIANGLE, [[0, 0, 0]] * 4], (1,), r"the shape \(4, 3\)"),
+        ("polygon", TRIANGLE, (0,), "put a single box in a list"),
+        ("polygon", [RING], (0,), "needs the format geojson"),
+        ("geojson", RING, (), "a list of geometries, got dict"),
+        ("geojson", [RING, TRIANGLE], (1,), "Polygon or MultiPolygon, got list"),
+        ("geojson", [RING, {"type": "Point", "coordinates": [0, 0]}], (1,), "got the type 'Point'"),
+        ("geojson", [RING, {"type": "Polygon"}], (1, "coordinates"), "list of rings"),
+        ("geojson", [RING, {"type": "Polygon", "coordinates": []}], (1,), "at least 3 corners"),
+        ("geojson", [RING, {"type": "Polygon", "coordinates": [TRIANGLE]}], (1, "coordinates"), r"\[x, y\]"),
+        ("geojson", [RING, RING | {"type": "MultiPolygon"}], (1, "coordinates"), r"\[x, y\]"),
+    ],
+)
+def test_a_refusal_says_what_it_got(format, rows, loc, words):
+    assert_refused(lambda: rotiou.matrix(rows, format=format), ("a", *loc), words)
+    assert_refused(lambda: rotiou.iou(rows, rows, format=format), ("a", *loc), words)
+
+
+def test_outlines_are_read_like_a_list():
+    with_altitude = {"type": "Polygon", "coordinates": [[[0, 0, 7], [4, 0], [0, 3, 7]]]}
+    two = {"type": "MultiPolygon", "coordinates": [RING["coordinates"] * 2, RING["coordinates"]]}
+    for format, rows in ("polygon", [TRIANGLE, [1, 2] * 5, [3, 4] * 4]), ("geojson", [RING, two, RING]):
+        outlines = rotiou.checked_rows(rows, format)
+        assert (len(outlines), outlines[-1], list(outlines)) == (3, rows[-1], rows)
+        for which in slice(1, None), slice(2, 1), slice(None, None, -2):
+            assert outlines[which].tolist() == rows[which]
+        assert outlines[np.array([1, -1, 1])].tolist() == [rows[1], rows[2], rows[1]]
+        assert rotiou.concatenate_rows([outlines[1:], outlines[:0], outlines]).tolist() == rows[1:] + rows
+    assert rotiou.checked_rows([with_altitude, {"type": "Feature", "geometry": RING}], "geojson").tolist() == [RING] * 2
+    assert_refused(lambda: rotiou.checked_rows(outlines, "polygon"), ("boxes", 1), "holes or parts")
+    assert_refused(lambda: rotiou.Outlines.from_flat(TRIANGLE, [0, 8]), ("boxes",), "offsets that rise from 0 to 6")
 
 
 def test_an_error_is_a_value_error_that_reads_well_and_survives_pickling():

@@ -1,11 +1,14 @@
 import math
+from itertools import product
 
 import numpy as np
 import pytest
+import shapely
 
 import rotiou
-from tests.engine.writing import DEG, QUAD, assert_close, name_of, written
-from tests.families import boxes, on_a_grid
+from tests.engine.outlines import GEOJSON, POLYGON, covered
+from tests.engine.writing import CONVENTIONS, DEG, QUAD, assert_close, name_of, written
+from tests.families import boxes, moved, on_a_grid
 
 
 def brute_force(ious, scores, threshold=0.5, labels=None, method="hard", sigma=0.5, min_score=-np.inf, max_keep=None):
@@ -108,3 +111,83 @@ def test_soft_scores_follow_the_formulas():
     rows, scores = [[0, 0, 4, 1], [0, 0, 3, 1]], [0.9, 0.8]
     assert_close(rotiou.nms(rows, scores, method="linear", format="xyxy").scores, [0.9, 0.8 * 0.25])
     assert_close(rotiou.nms(rows, scores, method="gaussian", format="xyxy").scores, [0.9, 0.8 * np.exp(-1.125)])
+
+
+@pytest.mark.parametrize("format", ["opencv", "quad", "polygon"])
+@pytest.mark.parametrize("metric", ["iou", "ios"])
+def test_groups_are_those_of_the_plain_loop(rng, format, metric):
+    rows, scores, labels = boxes(rng, 400, 500), rng.random(400), rng.integers(0, 2, 400)
+    rows[::3, 2:4] /= 10
+    rows = rotiou.convert(rows, format, **DEG)
+    drops = (rotiou.matrix(rows, metric=metric, format=format) > 0.3) & (labels == labels[:, None])
+    waiting, expected = [at for at in np.argsort(-scores).tolist() if scores[at] >= 0.1], []
+    while waiting and len(expected) < 100:
+        expected.append([at for at in waiting if drops[waiting[0], at]])
+        waiting = [at for at in waiting if at not in expected[-1]]
+    options = {"labels": labels, "min_score": 0.1, "max_keep": 100, "metric": metric, "format": format}
+    for merge in "union", "average":
+        found = rotiou.nms(rows, scores, 0.3, merge=merge, **options)
+        assert (found.groups, len(found.boxes)) == (expected, len(expected))
+        assert found.keep.tolist() == rotiou.nms(rows, scores, 0.3, **options).keep.tolist() == [g[0] for g in expected]
+        alone = [at for at, group in enumerate(expected) if len(group) == 1]
+        assert found.boxes[alone].tolist() == rows[found.keep[alone]].tolist()
+
+
+@pytest.mark.parametrize("convention", [*CONVENTIONS, POLYGON, GEOJSON], ids=name_of)
+def test_a_union_holds_its_group_and_little_else(rng, convention):
+    rows = rotiou.convert(boxes(rng, 120, 400), convention, fit=True, **DEG)
+    found = rotiou.nms(rows, rng.random(120), 0.2, merge="union", **convention)
+    shapes, unions = (
+        [covered(one) for one in rotiou.convert(side, "geojson", **convention)] for side in (rows, found.boxes)
+    )
+    assert max(map(len, found.groups)) > 3
+    for union, group in zip(unions, found.groups, strict=True):
+        exact = shapely.union_all([shapes[at] for at in group])
+        assert exact.difference(union).area < 1e-9 * exact.area
+        bound = {0: shapely.Polygon(exact.exterior), 4: exact.envelope}.get(rotiou.FORMATS[convention["format"]].width)
+        assert union.area <= (bound or shapely.oriented_envelope(exact)).area * (1 + 1e-9)
+
+
+def test_two_halves_of_a_ship_unite_to_the_ship():
+    ship = np.array([[500.0, 300, 200, 40, 210]])
+    halves = np.vstack([moved(ship, -40, 0), moved(ship, 40, 0)]) * [1, 1, 0.6, 1, 1]
+    assert_close(rotiou.nms(halves, [1, 1], 0.3, metric="ios", merge="union", **DEG).boxes, [[500, 300, 200, 40, -150]])
+
+
+def test_an_average_is_weighted_by_score():
+    rows = [[0, 0, 10, 10], [2, 0, 12, 10], [50, 0, 60, 10], [52, 0, 62, 10]]
+    found = rotiou.nms(rows, [0.2, 0.6, 0, 0], merge="average", format="xyxy")
+    assert_close(found.boxes, [[1.5, 0, 11.5, 10], [51, 0, 61, 10]])
+    assert rotiou.nms([], [], merge="average", format="polygon").boxes.tolist() == []
+
+
+def tiled(outlines, size=1024, overlap=200):
+    """What a flawless detector sees on each tile: the part of each object that is on it, and which object that is."""
+    ends = shapely.total_bounds(outlines)[2:]
+    starts = [np.arange(0, max(end - overlap, 1), size - overlap) for end in ends]
+    tiles = [shapely.box(x, y, x + size, y + size) for x, y in product(*starts)]
+    parts = shapely.intersection(outlines, np.array(tiles)[:, None])
+    return parts[shapely.area(parts) > 0], np.nonzero(shapely.area(parts) > 0)[1]
+
+
+@pytest.mark.parametrize("format", ["geojson", "quad", "opencv"])
+def test_ios_gives_back_each_object_of_the_dota_tiles_once(samples, format):
+    objects = left_by_iou = 0
+    for path in sorted((samples / "dota").iterdir()):
+        lines = [line.split() for line in path.read_text().splitlines() if len(line.split()) >= 9]
+        quads, classes = np.array([line[:8] for line in lines], float), np.array([line[8] for line in lines])
+        outlines = shapely.polygons(quads.reshape(-1, 4, 2))
+        # Two labels in the sample are lines, which no tile shows.
+        quads, classes, outlines = (column[shapely.area(outlines) > 0] for column in (quads, classes, outlines))
+        parts, owners = tiled(outlines)
+        rows, scores = (
+            rotiou.convert(parts, format, fit=True, **GEOJSON),
+            shapely.area(parts) / shapely.area(outlines)[owners],
+        )
+        found = rotiou.nms(rows, scores, 0.5, labels=classes[owners], metric="ios", merge="union", format=format)
+        assert sorted(owners[found.keep]) == list(range(len(quads)))
+        assert rotiou.iof(quads[owners[found.keep]], found.boxes, format="quad", b_convention=format).min() > 0.8
+        objects += len(quads)
+        left_by_iou += len(rotiou.nms(rows, scores, 0.5, labels=classes[owners], format=format).keep)
+    print(f"\n{objects} objects; IoU leaves {left_by_iou}")
+    assert left_by_iou > objects

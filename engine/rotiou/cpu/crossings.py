@@ -11,18 +11,20 @@ from rotiou.geometry.shapes import store
 from rotiou.inputs.arrays import Floats, Ints
 from rotiou.runtime.compiling import helper, kernel
 
-# In pairs of a dense matrix, from timing GEOS 3.14 on scribbles, stars and spirals: for a shape, for a corner, and
-# for two edges whose bounds meet. It then peels the tangle in layers, up to the root of the number of crossings,
-# and in each it pays again for every corner and every crossing.
-_SHAPE_WORK, _CORNER_WORK, _NEAR_WORK = 50_000, 3_000, 160
+# In pairs of a dense matrix, from timing GEOS 3.14 on scribbles, stars and spirals: for a shape, for a corner, for
+# two edges whose bounds meet, and for a crossing. It then peels the tangle in layers, up to the root of the number of
+# crossings, and in each it pays again for every corner and every crossing.
+_SHAPE_WORK, _CORNER_WORK, _NEAR_WORK, _CROSSING_WORK = 50_000, 3_000, 160, 500
 _LAYER_CORNER_WORK, _LAYER_CROSSING_WORK = 400, 4_000
 # About five seconds.
 MOST_UNTANGLING = 2_000_000_000
+# The numbers kept for each edge.
+SEGMENT = 6
 
 
 @helper
 def _write_segments(rings: Rings, index: int, segments: Pointer) -> int:
-    """The left end, the right end and the number of each edge that has any length. Returns their count."""
+    """The left end, the right end the number and the ring of each edge that has any length. Returns their count."""
     points, first_point, _, first_ring = rings
     count = 0
     for ring in range(first_ring[index], first_ring[index + 1]):
@@ -30,7 +32,7 @@ def _write_segments(rings: Rings, index: int, segments: Pointer) -> int:
         for at in range(first_point[ring], first_point[ring + 1]):
             q = points[at, 0], points[at, 1]
             left, right = in_order(p, q)
-            store((left[0], left[1], right[0], right[1], float(count)), segments, 5 * count, 1)
+            store((left[0], left[1], right[0], right[1], float(count), float(ring)), segments, SEGMENT * count, 1)
             count += p != q
             p = q
     return count
@@ -42,19 +44,21 @@ def _straddles(start: Point, end: Point, p: Point, q: Point) -> bool:
 
 
 @helper
-def _work_of(segments: Pointer, count: int, limit: int) -> int:
+def _work_of(segments: Pointer, count: int, peeled: bool, limit: int) -> int:
     work, crossings, peeling = _SHAPE_WORK + count * _CORNER_WORK, 0, 0
     for i in range(count):
-        e = moved(segments, 5 * i)
+        e = moved(segments, SEGMENT * i)
         for j in range(i + 1, count):
-            f = moved(segments, 5 * j)
+            f = moved(segments, SEGMENT * j)
             if f[0] > e[2]:
                 break
             work += 1
             if lesser(e[1], e[3]) <= greater(f[1], f[3]) and lesser(f[1], f[3]) <= greater(e[1], e[3]):
                 p, q, r, s = (e[0], e[1]), (e[2], e[3]), (f[0], f[1]), (f[2], f[3])
                 work += _NEAR_WORK
-                crossings += abs(e[4] - f[4]) > 1 and _straddles(p, q, r, s) and _straddles(r, s, p, q)
+                if abs(e[4] - f[4]) > 1 and _straddles(p, q, r, s) and _straddles(r, s, p, q):
+                    crossings += peeled or e[5] == f[5]
+                    work += _CROSSING_WORK
         peeling = int(math.sqrt(crossings) * (count * _LAYER_CORNER_WORK + crossings * _LAYER_CROSSING_WORK))
         if work + peeling > limit:
             break
@@ -62,10 +66,10 @@ def _work_of(segments: Pointer, count: int, limit: int) -> int:
 
 
 @kernel
-def untangling_work(rings: Rings, max_work: int, segments: Floats, out: Ints) -> None:
+def untangling_work(rings: Rings, peeled: bool, max_work: int, segments: Floats, out: Ints) -> None:
     """The work for each shape, whose points must be of moderate size. It stops counting past either limit."""
     for index in range(len(out)):
         count = _write_segments(rings, index, pointer(segments, 0))
-        sort_records(pointer(segments, 0), count, 5)
-        out[index] = _work_of(pointer(segments, 0), count, min(max_work, MOST_UNTANGLING))
+        sort_records(pointer(segments, 0), count, SEGMENT)
+        out[index] = _work_of(pointer(segments, 0), count, peeled, min(max_work, MOST_UNTANGLING))
         max_work -= out[index] if out[index] <= MOST_UNTANGLING else 0

@@ -10,6 +10,7 @@ from rotiou.cpu.loops import RUN, RUN_SIZE, copy_box, run_loop
 from rotiou.cpu.measures import core_of
 from rotiou.cpu.polygon_work import found_edge_work
 from rotiou.cpu.tree import Tree, is_live, remove, search, search_space
+from rotiou.geometry.steps import covered_share
 from rotiou.inputs.arrays import Flags, Floats, Ints
 from rotiou.runtime.compiling import helper, kernel
 
@@ -64,19 +65,22 @@ def suppress(
     queue: Ints,
     groups: Ints,
     tree: Tree,
-    overlap: int,
+    loops: tuple[int, int, int],
     method: int,
     options: tuple[float, float, float],
     max_keep: int,
     max_work: int,
+    keepers: Ints,
 ) -> tuple[Ints, Floats, int]:
     """The kept indices, best first, their scores, and the work done.
 
     `queue` starts best first. Hard NMS just walks it. For soft NMS it becomes a heap with an entry for each leaf of
-    the tree, in which lowered scores are noticed only when their leaf comes to the top.
+    the tree, in which lowered scores are noticed only when their leaf comes to the top. Unless `keepers` is empty, it
+    gets the kept box that dropped each other one.
     """
     threshold, sigma, min_score = options
-    count, fields = boxes.shape
+    (count, fields), (overlap, _, flag) = boxes.shape, loops
+    share = covered_share(threshold, flag)
     keep, final, found = np.empty(max_keep, np.int64), np.empty(max_keep), np.empty(search_space(tree), np.int64)
     positions = np.empty(count, np.int64)
     for position in range(count):
@@ -109,7 +113,7 @@ def suppress(
         kept += 1
         remove(tree, own)
         group = groups[index] if len(groups) else 0
-        begin, end = search(tree, core_of(boxes, index, threshold), tree.starts[group], tree.starts[group + 1], found)
+        begin, end = search(tree, core_of(boxes, index, share), tree.starts[group], tree.starts[group + 1], found)
         work += end * (GATHER_WORK if method == HARD else GATHER_WORK + _DECAY_WORK)
         work += found_edge_work(boxes, index, boxes, tree.order, found, begin, end)
         for start in range(begin, end if work <= max_work else 0, RUN):
@@ -117,13 +121,15 @@ def suppress(
             for lane in range(lanes):
                 other = tree.order[np.uint64(found[np.uint64(start + lane)])]
                 copy_box(pointer(boxes, 0), other * fields, 1, run, lane, RUN, fields)
-            run_loop(overlap, pointer(boxes, index * fields), run, values, lanes, 0)
+            run_loop(overlap, pointer(boxes, index * fields), run, values, lanes, flag)
             for lane in range(lanes):
                 iou, position = values[lane], found[np.uint64(start + lane)]
                 if iou <= threshold:
                     continue
                 if method == HARD:
                     remove(tree, position)
+                    if len(keepers):
+                        keepers[tree.order[position]] = index
                 else:
                     lowered[np.uint64(position)] *= 1.0 - iou if method == LINEAR else math.exp(-iou * iou / sigma)
     return keep[:kept].copy(), final[:kept].copy(), work

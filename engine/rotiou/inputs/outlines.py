@@ -69,7 +69,7 @@ class Outlines:
         return self.first_point[self.first_ring]
 
     @property
-    def columns(self) -> tuple[Floats, Ints, Flags, Ints]:
+    def arrays(self) -> tuple[Floats, Ints, Flags, Ints]:
         return self.points, self.first_point, self.holes, self.first_ring
 
     def shape_of_points(self) -> Ints:

@@ -47,7 +47,7 @@ def rows_as_drawn(outlines: Outlines, trusted: bool = False) -> PolygonRows:
     # An upright edge is written before it is skipped, so the last shape needs one block more.
     rows.memory = (np.empty(room_for(len(outlines.points), count + 1)),)
     windings = np.empty(len(outlines.holes))
-    budget.spend(prepare_outlines(outlines.columns, trusted, budget.work, windings, rows.memory[0], rows))
+    budget.spend(prepare_outlines(outlines.arrays, trusted, budget.work, windings, rows.memory[0], rows))
     return rows
 
 
@@ -63,7 +63,7 @@ def _repair(rows: PolygonRows, outlines: Outlines, crossed: Ints) -> None:
     local = frames.entered(outlines[crossed])
     if (refused := too_tangled(local)).any():
         rows[crossed[refused], UNIT] = TOO_TANGLED
-        crossed, local, frames = crossed[~refused], local[~refused], Frames(*(part[~refused] for part in frames))
+        crossed, local, frames = crossed[~refused], local[~refused], frames.of_members(np.flatnonzero(~refused))
     if not len(crossed):
         return
     mended = untangled(local)

@@ -56,6 +56,11 @@ def _reshape() -> None:
     rotiou.convert(_BOW_TIE, "quad", fit=True, **_POLYGON)
 
 
+def _fuse() -> None:
+    for convention in _RECTANGLE, _POLYGON:
+        rotiou.nms(rotiou.convert(_chain(2), convention, **_RECTANGLE), [1, 1], merge="average", **convention)
+
+
 def _learn() -> None:
     for metric, enclosure in product(("iou", "giou", "diou"), ENCLOSURES):
         rotiou.loss(_chain(1), _chain(1), metric, enclosure=enclosure, **_RECTANGLE)  # type: ignore[arg-type]
@@ -69,7 +74,17 @@ def _review() -> None:
 
 def warm_up_steps() -> list[Callable[[], None]]:
     """For the CPU. They can be run in any order, or shared among processes that have one cache."""
-    return [partial(_score, _RECTANGLE), _match, partial(_score, _QUAD), _review, _outlines, _learn, _reshape, _search]
+    return [
+        partial(_score, _RECTANGLE),
+        _match,
+        partial(_score, _QUAD),
+        _review,
+        _outlines,
+        _learn,
+        _reshape,
+        _fuse,
+        _search,
+    ]
 
 
 def start_device(device: Device, warm: bool = True) -> str:
