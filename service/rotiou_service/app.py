@@ -1,7 +1,6 @@
 """The FastAPI app: the table's routes, health, the specification and the pages."""
 
 from collections.abc import Callable
-from http.client import responses
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -24,7 +23,7 @@ from rotiou_service.api.replies import Health, Readiness
 from rotiou_service.api.routes import ROUTES
 from rotiou_service.api.specification import DESCRIPTION, TAKES_KEY, complete, error_responses
 from rotiou_service.api.writing import Reply, error_reply
-from rotiou_service.runtime.endpoints import NO_KEY, NOT_READY, Endpoint, carries_key
+from rotiou_service.runtime.endpoints import NO_KEY, NOT_READY, Endpoint, carries_key, http_error_reply
 from rotiou_service.runtime.metrics import Board, Meter
 from rotiou_service.runtime.queueing import Ledger
 from rotiou_service.runtime.scheduler import Scheduler
@@ -33,13 +32,9 @@ from rotiou_service.runtime.warming import load_kernels
 from rotiou_service.settings import Settings, read_settings
 
 _PLAYGROUND = Path(__file__).parent / "playground"
-_HINTS = {
-    "Not Found": "There is no such route; see /docs",
-    "Method Not Allowed": "This route takes another method; see the Allow header",
-}
 
 
-class _App(FastAPI):
+class App(FastAPI):
     def openapi(self) -> dict[str, Any]:
         document = super().openapi()
         if "x-formats" not in document:
@@ -58,11 +53,7 @@ class _Cors(CORSMiddleware):
 
 
 async def _http_error(_: Request, error: Any) -> Response:
-    """From the router, or from a platform's dependency."""
-    kind, detail = responses.get(error.status_code, "refused").lower().replace(" ", "_"), str(error.detail)
-    response = ReplyResponse(error_reply(Refusal(error.status_code, _HINTS.get(detail, detail), kind, ("path",))))
-    response.headers.update(error.headers or {})
-    return response
+    return ReplyResponse(http_error_reply(error))
 
 
 def _add_operations(app: FastAPI, settings: Settings, scheduler: Scheduler | None, ledger: Ledger) -> None:
@@ -140,7 +131,12 @@ def _add_pages(app: FastAPI) -> None:
 
 
 def build_app(
-    settings: Settings, meter: Meter, answer_apart: Callable[[Call], Reply] | None, device_name: str, **options: Any
+    settings: Settings,
+    meter: Meter,
+    answer_apart: Callable[[Call], Reply] | None,
+    device_name: str,
+    app_class: type[App] = App,
+    **options: Any,
 ) -> FastAPI:
     """`answer_apart` runs the requests that would hold the GIL long. Without it, the app says that it is not ready."""
     defaults: dict[str, Any] = {
@@ -153,10 +149,12 @@ def build_app(
         "redirect_slashes": False,
         "exception_handlers": {HTTPException: _http_error},
     }
-    app, ledger = _App(**defaults | options), Ledger(settings.queue_bytes, meter)
+    app, ledger = app_class(**defaults | options), Ledger(settings.queue_bytes, meter)
     _add_operations(app, settings, answer_apart and Scheduler(settings, answer_apart, ledger, meter), ledger)
     _add_health(app, settings, device_name if answer_apart else None)
     _add_pages(app)
+    # The router tries its routes in order, and FastAPI has put that of the specification first.
+    app.routes.sort(key=lambda route: getattr(route, "path", None) not in ROUTES)
     if settings.cors_origins:
         app.add_middleware(
             _Cors,

@@ -42,7 +42,9 @@ def test_no_bracket_in_a_string_hides_a_list_in_place_of_a_number(server, label)
     ],
 )
 def test_ragged_rows_and_corners_are_read_as_arrays(rows, monkeypatch):
-    assert [row.tolist() for row in fast_reading(json.dumps({"a": rows}), monkeypatch)["a"]] == rows
+    read = fast_reading(json.dumps({"a": rows}), monkeypatch)["a"]
+    assert type(read) is not list
+    assert [np.ravel(row).tolist() for row in read] == [np.ravel(row).tolist() for row in rows]
 
 
 @pytest.mark.parametrize("before", [f"[{BOX}]", f"[{BOX},[1]]", "[[NaN]]", f"[[{10**30}]]", "[[[[1]]]]", "[7]"])
@@ -74,4 +76,4 @@ def test_a_matrix_is_written_as_orjson_would_however_many_zeros_it_has(width, sh
     matrix = np.where(rng.random(shape) < share, rng.choice([1.0, -0.0, 1e-9, 0.3, -2 / 3], shape), 0.0)
     written = b"".join(json_reply({"values": matrix}, matrix.size).pieces)
     assert written == orjson.dumps({"values": matrix.tolist()})
-    assert (mostly_zero_rows(matrix) is None) == (share == 0.5 or (width == 12 and share > 0))
+    assert (mostly_zero_rows(matrix, b"") is None) == (share == 0.5 or (width == 12 and share > 0))

@@ -29,7 +29,7 @@ class Route:
     run: Callable[[Request, "Call"], Any]
     """Returns what to write as JSON, or a finished `Reply`."""
     example: Any
-    """A request that works; for an upload, a shell script."""
+    """A request that works."""
     upload: bool = False
     """Whether it takes a form with files, and not JSON."""
     other_media: tuple[str, ...] = ()

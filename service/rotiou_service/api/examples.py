@@ -27,7 +27,4 @@ AGREEMENT = {"format": "opencv", "images": _IMAGES, "target": 0.8}
 CONSENSUS = {"format": "opencv", "images": _IMAGES}
 BATCH = {"requests": [{"path": "/giou", "body": PAIR}, {"path": "/matrix", "body": MATRIX}]}
 
-_TWO_EXPORTS = """echo '0 0 40 0 40 10 0 10 ship 0' > a.txt
-echo '2 0 42 0 42 10 2 10 ship 0' > b.txt
-curl -s -F 'files=@a.txt;filename=A/P1.txt' -F 'files=@b.txt;filename=B/P1.txt'"""
-AGREEMENT_FILES = f"{_TWO_EXPORTS} localhost:8000/agreement/files"
+AGREEMENT_FILES = {"files": {"A/P1.txt": "0 0 40 0 40 10 0 10 ship 0", "B/P1.txt": "2 0 42 0 42 10 2 10 ship 0"}}

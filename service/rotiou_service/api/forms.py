@@ -81,9 +81,12 @@ class Form:
         self._groups: dict[str, TypeAdapter[Any]] = {name: TypeAdapter(_lax(group)) for name, group in groups.items()}
         self._fields = {name: field for group in self._groups.values() for name, field in _fields(group).items()}
 
-    def schema(self) -> dict[str, Any]:
-        fields = {"files": _FILES, **self._fields}
-        return {"type": "object", "properties": fields, "required": ["files"], "additionalProperties": False}
+    def schema(self, example: dict[str, Any]) -> dict[str, Any]:
+        """`example` has the files, each a name and a text, and a value for each field that is required."""
+        fields = {"files": _FILES | {"x-example-files": example["files"]}}
+        for name, field in self._fields.items():
+            fields[name] = field | ({"examples": [example[name]]} if name in example else {})
+        return {"type": "object", "properties": fields, "required": list(example), "additionalProperties": False}
 
     def read(self, body: bytes, content_type: str) -> Request:
         """`files`, each a name and its content, and each group's options under the group's name."""

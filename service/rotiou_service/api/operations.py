@@ -63,12 +63,16 @@ def matrix(request: Request, call: Call) -> dict[str, Any] | Reply:
     return {**scored, "shape": result.shape, "values": result}
 
 
+def _written(boxes: Any) -> Any:
+    return boxes.tolist() if isinstance(boxes, rotiou.Outlines) else boxes
+
+
 def nms(request: Request, _: Call) -> dict[str, Any]:
     return rotiou.nms(**request)._asdict()
 
 
 def convert(request: Request, _: Call) -> dict[str, Any]:
-    return {"boxes": rotiou.convert(**request)}
+    return {"boxes": _written(rotiou.convert(**request))}
 
 
 def library_call(function: Any) -> Any:

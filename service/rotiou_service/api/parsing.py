@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from contextlib import suppress
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import orjson
 import pydantic_core
 import simdjson
 
-from rotiou import InputError, LimitError
+from rotiou import InputError, LimitError, Outlines
 
 # Stands for the value of a field that is given twice. No schema takes it, so it is refused in its place.
 REPEATED = object()
@@ -80,23 +80,20 @@ class _Walk:
     def rows(self, node: Any) -> Any:
         """Rows of numbers or of [x, y]. Raises TypeError or ValueError for anything else."""
         numbers, lengths = np.frombuffer(node.as_buffer(of_type="d")), set(map(len, node))
-        count, items = len(node), numbers
-        if len(lengths) == 1 and len(numbers) == count * (width := lengths.pop()):
+        count, rectangular = len(node), len(lengths) == 1
+        if rectangular and len(numbers) == count * (width := lengths.pop()):
             self.lists_in_arrays += 1 + count
             return numbers.reshape(count, width)
         first = np.cumsum([0, *map(len, node)])
-        if first[-1] != len(numbers):
-            if set(map(len, chain.from_iterable(node))) != {2}:
-                raise ValueError
-            items = numbers.reshape(first[-1], 2)
-        self.lists_in_arrays += 1 + count + (0 if items is numbers else len(items))
-        if np.ptp(np.diff(first)) == 0:
-            return items.reshape(count, -1, 2)
-        return RaggedRows(items[start:stop] for start, stop in pairwise(first.tolist()))
-
-
-class RaggedRows(list[np.ndarray]):
-    """Rows that have been read as numbers, and differ in length."""
+        corners = 0 if first[-1] == len(numbers) else int(first[-1])
+        if corners and set(map(len, chain.from_iterable(node))) != {2}:
+            raise ValueError
+        if rectangular:
+            rows: Any = numbers.reshape(count, width, 2)
+        else:
+            rows = Outlines.from_flat(numbers, 2 * first if corners else first)
+        self.lists_in_arrays += 1 + count + corners
+        return rows
 
 
 def check_box_count(count: int, limit: int) -> None:
@@ -128,7 +125,7 @@ def _no_list_was_flattened(body: bytes, brackets: int, document: Any, walk: _Wal
     if brackets == walk.lists + walk.lists_in_arrays:
         return True
     # What is not in an array is written again, to count the brackets in its strings and inner lists too.
-    rest = orjson.dumps(document, default=lambda _: None, option=orjson.OPT_PASSTHROUGH_SUBCLASS)
+    rest = orjson.dumps(document, default=lambda _: None, option=orjson.OPT_PASSTHROUGH_DATACLASS)
     if b"\\u005" in body:
         unescaped = body.replace(b"\\\\", b"")
         brackets += unescaped.count(b"\\u005b") + unescaped.count(b"\\u005B")

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, NotRequired
 from typing_extensions import TypedDict
 
 from rotiou import Enclosure, Metric
-from rotiou_service.api.shapes import Box, about
+from rotiou_service.api.shapes import WrittenBox, about
 
 _Shape = Annotated[list[int], about("The numbers of boxes in `a` and in `b`.")]
 
@@ -44,7 +44,7 @@ class NmsReply(TypedDict):
 
 
 class ConvertReply(TypedDict):
-    boxes: Annotated[list[Box], about("In the order given, written as `to` says.")]
+    boxes: Annotated[list[WrittenBox], about("In the order given, written as `to` says.")]
 
 
 class BatchResult(TypedDict):

@@ -8,16 +8,16 @@ from typing import Annotated, Any, Literal, NotRequired
 from pydantic import AfterValidator, SkipValidation, TypeAdapter
 from typing_extensions import TypedDict
 
-from rotiou import Enclosure, Method, Metric
+from rotiou import AngleRange, Enclosure, Method, Metric
 from rotiou_service.api.shapes import (
     FIRST_FAULT,
     UNLESS_READ,
     Boxes,
     Convention,
+    ConventionOrName,
     ImageSize,
     Name,
     Names,
-    SecondConvention,
     Share,
     about,
     check_conventions,
@@ -41,7 +41,7 @@ def checked(request: Any) -> TypeAdapter[Any]:
 @with_convention
 class _TwoSets(Convention):
     a: TheBoxes
-    b_convention: NotRequired[Annotated[SecondConvention | None, about("For `b`, where it differs from `a`.")]]
+    b_convention: NotRequired[Annotated[ConventionOrName | None, about("For `b`, where it differs from `a`.")]]
 
 
 @with_convention
@@ -80,8 +80,11 @@ class NmsRequest(Convention):
 @with_convention
 class ConvertRequest(Convention):
     boxes: TheBoxes
-    to: Annotated[SecondConvention, about("How to write them.")]
+    to: Annotated[ConventionOrName, about("How to write them: a format, or a whole convention.")]
     fit: NotRequired[Annotated[bool, about("Where `to` cannot hold a box, take the smallest one around it.")]]
+    angle_range: NotRequired[
+        Annotated[AngleRange | None, about("Write angles in one of mmrotate's ranges, swapping sides where needed.")]
+    ]
 
 
 @with_convention

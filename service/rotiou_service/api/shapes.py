@@ -6,14 +6,22 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired
 
 import numpy as np
-from pydantic import ConfigDict, Discriminator, Field, GetPydanticSchema, Tag, WrapValidator, with_config
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    GetPydanticSchema,
+    Tag,
+    WrapValidator,
+    with_config,
+)
 from pydantic_core import core_schema
 from typing_extensions import TypedDict
 
 import rotiou
-from rotiou import FORMATS, InputError, Location
+from rotiou import FORMATS, InputError, Location, Outlines
 from rotiou_service.api.calls import Request
-from rotiou_service.api.parsing import RaggedRows
 
 if TYPE_CHECKING:
     FormatName = str
@@ -33,7 +41,7 @@ def about(description: str, **constraints: Any) -> Any:
 
 def _unless_read(value: Any, validate: Any) -> Any:
     """Arrays come from `parsing`, which has read them as numbers already."""
-    return value if type(value) is np.ndarray or type(value) is RaggedRows else validate(value)
+    return value if type(value) is np.ndarray or type(value) is Outlines else validate(value)
 
 
 UNLESS_READ = WrapValidator(_unless_read)
@@ -56,22 +64,30 @@ class Geometry(TypedDict):
 
 
 def _spelling(shape: Any) -> str | None:
-    if type(shape) is list:
-        return "corners" if shape and type(shape[0]) is list else "numbers"
-    return "geometry" if type(shape) is dict else None
+    if type(shape) is not list:
+        return "geometry" if type(shape) is dict else None
+    if not shape or type(shape[0]) is not list:
+        return "numbers"
+    return "rotated_rect" if len(shape) == 3 and type(shape[2]) is not list else "corners"
 
 
 _Numbers = Annotated[list[float], FIRST_FAULT, Field(json_schema_extra={"minItems": 4})]
 _Corner = Annotated[list[float], FIRST_FAULT, Field(min_length=2, max_length=2)]
 _Corners = Annotated[list[_Corner], FIRST_FAULT, Field(json_schema_extra={"minItems": 3})]
+_RotatedRect = Annotated[tuple[_Corner, _Corner, float], about("OpenCV's centre, size and angle.", strict=False)]
 Box = Annotated[
-    Annotated[_Numbers, Tag("numbers")] | Annotated[_Corners, Tag("corners")] | Annotated[Geometry, Tag("geometry")],
+    Annotated[_Numbers, Tag("numbers")]
+    | Annotated[_Corners, Tag("corners")]
+    | Annotated[_RotatedRect, Tag("rotated_rect")]
+    | Annotated[Geometry, Tag("geometry")],
     Discriminator(
         _spelling,
         custom_error_type="box_type",
         custom_error_message="Expected a box here: a list of numbers, a list of [x, y] or a GeoJSON geometry",
     ),
 ]
+# As replies write it.
+WrittenBox = list[float] | Geometry
 Boxes = Annotated[list[Box], FIRST_FAULT, UNLESS_READ]
 ImageSize = Annotated[
     list[Annotated[float, Field(gt=0)]] | None,
@@ -108,6 +124,15 @@ class SecondConvention(_Reading):
     format: NotRequired[Annotated[FormatName | None, about("By default that of the first convention.")]]
 
 
+def _as_convention(given: Any) -> Any:
+    return {"format": given} if type(given) is str else given
+
+
+ConventionOrName = Annotated[
+    SecondConvention, BeforeValidator(_as_convention, json_schema_input_type=SecondConvention | FormatName)
+]
+
+
 def box_lists(request: Request) -> Iterator[tuple[Location, Any]]:
     for name in "a", "b", "boxes":
         if request.get(name) is not None:
@@ -136,12 +161,16 @@ def _in_radians(format: str, angle_unit: str | None, clockwise: bool | None, loc
     return FORMATS[format].width == 5 and (FORMATS[format].angle_unit or angle_unit) == "rad"
 
 
+def _ends_in_angle(box: Any) -> bool:
+    return type(box) is tuple or (_spelling(box) == "numbers" and len(box) == 5)
+
+
 def _check_radians(boxes: Any, loc: Location) -> None:
     """A detector may wind an angle far; a caller over HTTP who does has almost surely sent degrees."""
     if type(boxes) is np.ndarray:
         angles = boxes[:, 4] if boxes.shape[1:] == (5,) else np.empty(0)
     else:
-        angles = np.array([box[4] if np.shape(box) == (5,) else 0 for box in boxes])
+        angles = np.array([box[-1] if _ends_in_angle(box) else 0 for box in boxes])
     if len(beyond := np.flatnonzero(np.abs(angles) > _MOST_RADIANS)):
         message = "This angle is beyond 4π radians; if it is in degrees, use a format or angle_unit that says so"
         raise InputError((*loc, int(beyond[0])), message, "angle_range")

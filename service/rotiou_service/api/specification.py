@@ -4,6 +4,7 @@ They read their own bodies, because FastAPI's reading makes an object of every n
 large request. So their schemas are added to FastAPI's document here.
 """
 
+from posixpath import dirname
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -14,10 +15,17 @@ from rotiou_service.api.replies import ErrorReply, Health, Readiness
 from rotiou_service.api.routes import ROUTES
 from rotiou_service.api.writing import JSON
 
-DESCRIPTION = """Exact IoU, GIoU, DIoU and CIoU of rotated boxes, their matrices, NMS and labeler agreement.
+_FORMAT_ROWS = "\n".join(f"| `{name}` | {known.meaning} |" for name, known in FORMATS.items())
+DESCRIPTION = f"""Exact IoU, GIoU, DIoU and CIoU of rotated boxes and polygons, their matrices, NMS and labeler agreement.
 
 A box is a row of numbers, and each request names its `format`: nothing is guessed. Every error has one shape, whose
-`loc` reaches the value at fault. A body may be sent with `Content-Encoding: gzip`."""
+`loc` reaches the value at fault. A body may be sent with `Content-Encoding: gzip`.
+
+x grows to the right and y downward. Corners may also be given as lists of `[x, y]`.
+
+| `format` | A box is |
+|---|---|
+{_FORMAT_ROWS}"""
 
 _ERRORS = {
     400: "The request is not valid HTTP, or not valid gzip.",
@@ -44,6 +52,15 @@ def error_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
     }
 
 
+def _curl(route: Route) -> str:
+    """A script that writes an upload's example files and sends them."""
+    lines, options = [], [f"-F {name}={value}" for name, value in route.example.items() if name != "files"]
+    for name, text in route.example["files"].items():
+        lines.append(f"mkdir -p {dirname(name)} && echo '{text}' > {name}")
+        options.append(f"-F 'files=@{name};filename={name}'")
+    return "\n".join([*lines, f"curl -s localhost:8000{route.path} {' '.join(options)}"])
+
+
 def _operation(route: Route, request: dict[str, Any] | None, reply: dict[str, Any] | None) -> dict[str, Any]:
     replies = {JSON: {"schema": reply}} if reply else {}
     for media in route.other_media:
@@ -53,8 +70,8 @@ def _operation(route: Route, request: dict[str, Any] | None, reply: dict[str, An
     if not route.upload:
         content = {JSON: {"schema": request, "examples": {"example": {"value": route.example}}}}
         return {"requestBody": {"required": True, "content": content}, **operation}
-    form = {"required": True, "content": {"multipart/form-data": {"schema": route.request.schema()}}}
-    return {"requestBody": form, **operation, "x-codeSamples": [{"lang": "Shell", "source": route.example}]}
+    form = {"required": True, "content": {"multipart/form-data": {"schema": route.request.schema(route.example)}}}
+    return {"requestBody": form, **operation, "x-codeSamples": [{"lang": "Shell", "source": _curl(route)}]}
 
 
 def complete(document: dict[str, Any]) -> None:
@@ -72,6 +89,11 @@ def complete(document: dict[str, Any]) -> None:
     components["schemas"] = components.get("schemas", {}) | definitions["$defs"]
     components.setdefault("securitySchemes", {})["key"] = _KEY
     document["x-formats"] = {
-        name: {"width": known.width, "relative": known.whole is not None, "angle_unit": known.angle_unit}
+        name: {
+            "meaning": known.meaning,
+            "width": known.width or None,
+            "relative": known.whole is not None,
+            "angle_unit": known.angle_unit,
+        }
         for name, known in FORMATS.items()
     }

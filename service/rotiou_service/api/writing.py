@@ -52,8 +52,7 @@ def _array_pieces(array: np.ndarray) -> Iterator[Piece]:
         return
     for start in range(0, len(array), rows * _MORE_IF_ZEROS):
         block = array[start : start + rows * _MORE_IF_ZEROS]
-        if text := mostly_zero_rows(block):
-            yield b"," if start else b"["
+        if text := mostly_zero_rows(block, b"," if start else b"["):
             yield text
             continue
         for at in range(0, len(block), rows):
@@ -112,6 +111,5 @@ def npy_reply(values: Floats, headers: Headers) -> Reply:
 
 def in_bounded_pieces(pieces: Iterable[Piece]) -> Iterator[Piece]:
     for piece in pieces:
-        view = memoryview(piece)
-        for start in range(0, len(view), PIECE_BYTES):
-            yield view[start : start + PIECE_BYTES]
+        for start in range(0, len(piece), PIECE_BYTES):
+            yield memoryview(piece)[start : start + PIECE_BYTES] if len(piece) > PIECE_BYTES else piece

@@ -10,8 +10,8 @@ _LEADS = np.array([end + b"0.0," * run for end in (b",", b"],[") for run in rang
 _CELLS_FOR_A_VALUE = 12
 
 
-def mostly_zero_rows(matrix: np.ndarray) -> bytes | None:
-    """The rows as JSON lists with commas between them, or None if orjson would be as quick."""
+def mostly_zero_rows(matrix: np.ndarray, before: bytes) -> bytes | None:
+    """`before`, then the rows as JSON lists with commas between them, or None if orjson would be as quick."""
     if matrix.ndim != 2 or matrix.dtype != np.float64 or matrix.shape[1] < _CELLS_FOR_A_VALUE:
         return None
     # By its bits, so that -0.0 is written too. So is the end of each row and of each longest run.
@@ -22,8 +22,6 @@ def mostly_zero_rows(matrix: np.ndarray) -> bytes | None:
     cells = np.flatnonzero(written)
     run_starts = np.concatenate(([0], cells[:-1] + 1))
     leads = _LEADS[cells - run_starts + _LONGEST_RUN * (run_starts % matrix.shape[1] == 0)].tolist()
-    leads[0] = leads[0].removeprefix(b"],")
+    leads[0] = before + leads[0].removeprefix(b"],")
     values = orjson.dumps(matrix.ravel()[cells], option=orjson.OPT_SERIALIZE_NUMPY)
-    parts = [b"]"] * (2 * len(cells) + 1)
-    parts[:-1:2], parts[1::2] = leads, values[1:-1].split(b",")
-    return b"".join(parts)
+    return (b"%b" + values[1:].replace(b",", b"%b")) % tuple(leads)

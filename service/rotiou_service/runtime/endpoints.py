@@ -2,8 +2,10 @@
 
 import asyncio
 import hmac
+from http.client import responses
 
 from fastapi import Request, Response
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Scope, Send
 
@@ -23,8 +25,19 @@ NO_KEY = error_reply(
     ((b"www-authenticate", b"Bearer"),),
 )
 CLIENT_LEFT = error_reply(Refusal(499, "The client left before its answer", "client_left", ()))
+_HINTS = {
+    "Not Found": "There is no such route; see /docs",
+    "Method Not Allowed": "This route takes another method; see the Allow header",
+}
 _FULL = error_reply(Refusal(429, "The queue is full; try again after Retry-After seconds", "queue_full", ()))
 _LOST = error_reply(Refusal(503, "The process that ran this request ended, perhaps out of memory", "worker_lost", ()))
+
+
+def http_error_reply(error: HTTPException) -> Reply:
+    """For a refusal by the router, or by a platform's dependency."""
+    kind, detail = responses.get(error.status_code, "refused").lower().replace(" ", "_"), str(error.detail)
+    headers = tuple((name.lower().encode(), value.encode()) for name, value in (error.headers or {}).items())
+    return error_reply(Refusal(error.status_code, _HINTS.get(detail, detail), kind, ("path",)), headers)
 
 
 def carries_key(headers: dict[bytes, bytes], key: str) -> bool:

@@ -1,4 +1,4 @@
-"""The server's middleware. It gives each request an id, counts and logs it, and answers one that was cut off."""
+"""The server's middleware. It gives each request an id, counts and logs it, and answers one that fails."""
 
 import asyncio
 import itertools
@@ -7,11 +7,12 @@ import secrets
 import time
 from collections.abc import Awaitable
 
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rotiou_service.api.errors import Refusal
 from rotiou_service.api.writing import error_reply
-from rotiou_service.runtime.endpoints import CLIENT_LEFT
+from rotiou_service.runtime.endpoints import CLIENT_LEFT, http_error_reply
 from rotiou_service.runtime.logs import AccessLog, logger
 from rotiou_service.runtime.metrics import Meter
 from rotiou_service.runtime.sending import ReplyResponse
@@ -50,6 +51,8 @@ class Observer:
         try:
             await self._app(scope, receive, send_with_id)
             status = status if complete else CLIENT_LEFT.status
+        except HTTPException as error:
+            await ReplyResponse(http_error_reply(error))(scope, receive, send_with_id)
         except asyncio.CancelledError:
             if status:
                 raise

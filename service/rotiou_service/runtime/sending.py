@@ -45,7 +45,7 @@ class ReplyResponse(Response):
                 self.raw_headers.append((b"content-length", b"%d" % sum(map(len, made))))
             await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
             for piece in in_bounded_pieces(pieces):
-                await send({"type": "http.response.body", "body": bytes(piece), "more_body": True})
+                await send({"type": "http.response.body", "body": piece, "more_body": True})
                 # `send` waits only for a full socket.
                 await asyncio.sleep(0)
                 if disconnection.done():

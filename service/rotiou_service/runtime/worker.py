@@ -6,8 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 import uvicorn
+from fastapi.middleware.asyncexitstack import AsyncExitStackMiddleware
+from starlette.types import ASGIApp
 
-from rotiou_service.app import add_metrics, build_app
+from rotiou_service.api.routes import ROUTES
+from rotiou_service.app import App, add_metrics, build_app
 from rotiou_service.runtime.logs import AccessLog
 from rotiou_service.runtime.metrics import Board
 from rotiou_service.runtime.observer import Observer
@@ -21,6 +24,19 @@ _KEEP_ALIVE = 75
 _TICKS_FOR_A_WATCH = 3
 # Nothing in this process exports telemetry, and FastAPI would look for an exporter on each request.
 _NO_TELEMETRY = {"tracing": False, "metrics": False, "logs": False}
+
+
+class _ServerApp(App):
+    def build_middleware_stack(self) -> ASGIApp:
+        """Without FastAPI's own layers for errors, which cost a tenth of a small request: `Observer` does their job."""
+        route: Any
+        for route in self.routes:
+            if route.path not in ROUTES:
+                route.app = AsyncExitStackMiddleware(route.app)
+        app: ASGIApp = self.router
+        for layer, arguments, options in reversed(self.user_middleware):
+            app = layer(app, *arguments, **options)
+        return app
 
 
 class _Server(uvicorn.Server):
@@ -55,7 +71,7 @@ def run_worker(
     orphaned: Callable[[], bool],
 ) -> None:
     meter, log = board.meter(slot), AccessLog()
-    app = build_app(settings, meter, door.answer if door else None, device_name, telemetry=_NO_TELEMETRY)
+    app = build_app(settings, meter, door.answer if door else None, device_name, _ServerApp, telemetry=_NO_TELEMETRY)
     add_metrics(app, settings, board)
     app.add_middleware(Observer, meter, log if settings.access_log else None)
     config = uvicorn.Config(
