@@ -5,7 +5,7 @@ BASE_IMAGE ?= docker.io/library/python:3.13-slim
 BUILDAH_FLAGS ?=
 COMPOSE ?= docker compose
 
-.PHONY: run test lint openapi bench bench-gpu test-torch test-client fuzz soak failover image lint-deploy
+.PHONY: run test lint openapi bench bench-gpu test-torch test-client test-lowest fuzz soak failover image lint-deploy
 
 run: .venv/installed
 	$(BIN)/rotiou serve
@@ -39,6 +39,13 @@ test-torch:
 	test -d .venv/torch || $(PYTHON) -m venv .venv/torch
 	.venv/torch/bin/pip install -q -c constraints.txt -e ".[torch]" pytest httpx
 	.venv/torch/bin/pytest tests/loss
+
+# The service's tests, with each dependency at the lowest version that pyproject.toml accepts.
+test-lowest:
+	test -d .venv/lowest || $(PYTHON) -m venv .venv/lowest
+	$(PYTHON) .ci/lowest.py > .venv/lowest/constraints.txt
+	.venv/lowest/bin/pip install -q -c .venv/lowest/constraints.txt -e ".[parquet]" pytest httpx mpmath
+	.venv/lowest/bin/pytest tests/service --ignore tests/service/test_specification.py
 
 test-client: .venv/installed-dev
 	cd examples/typescript && npm install --no-package-lock --no-audit --no-fund

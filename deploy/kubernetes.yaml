@@ -9,7 +9,7 @@ spec:
   template:
     metadata:
       labels: { app: rotiou }
-      annotations: { prometheus.io/scrape: "true", prometheus.io/port: "8000" }
+      annotations: { prometheus.io/scrape: "true", prometheus.io/port: "9000" }
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -23,7 +23,10 @@ spec:
           image: rotiou:0.1.0
           ports:
             - { name: http, containerPort: 8000 }
+            - { name: metrics, containerPort: 9000 }
           env:
+            # Scrape annotations cannot carry a key. The Service below leaves this port out.
+            - { name: ROTIOU_METRICS_PORT, value: "9000" }
             # kubectl create secret generic rotiou --from-literal=api-key=KEY
             - name: ROTIOU_API_KEY
               valueFrom:

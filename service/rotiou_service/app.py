@@ -105,7 +105,8 @@ def add_metrics(app: FastAPI, settings: Settings, board: Board) -> None:
     )
     async def metrics(request: Request) -> Response:
         """Requests, latency, queue and batch size, over all workers."""
-        if settings.api_key and not carries_key(dict(request.scope["headers"]), settings.api_key):
+        is_open = request.scope["server"][1] == settings.metrics_port
+        if settings.api_key and not (is_open or carries_key(dict(request.scope["headers"]), settings.api_key)):
             return ReplyResponse(NO_KEY)
         return Response(board.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 

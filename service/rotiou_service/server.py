@@ -7,26 +7,26 @@ import sys
 
 from rotiou_service.runtime.logs import configure_logging
 from rotiou_service.runtime.processes import STOP_SIGNALS
-from rotiou_service.settings import Settings, SettingsError, read_settings
+from rotiou_service.settings import SettingsError, read_settings
 
 _BAD_SETTINGS = 2
 
 
-def _listen(settings: Settings) -> socket.socket:
-    family, _, _, _, address = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)[0]
-    return socket.create_server(address, family=family, backlog=2048)
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        return socket.create_server(address, family=family, backlog=2048)
+    except OSError as error:
+        raise SettingsError(f"cannot listen on {host}:{port}: {error.strerror}") from None
 
 
 def serve(host: str | None = None, port: int | None = None) -> int:
     """Returns the exit status."""
     try:
         settings = read_settings(host=host, port=port)
-        listener = _listen(settings)
+        listeners = [_listen(settings.host, port) for port in (settings.port, settings.metrics_port) if port]
     except SettingsError as error:
         print(f"rotiou: {error}", file=sys.stderr)
-        return _BAD_SETTINGS
-    except OSError as error:
-        print(f"rotiou: cannot listen on {settings.host}:{settings.port}: {error.strerror}", file=sys.stderr)
         return _BAD_SETTINGS
     # Nothing here multiplies matrices, and this process must have no threads when it forks.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -39,4 +39,4 @@ def serve(host: str | None = None, port: int | None = None) -> int:
     # Imported here, so that a wrong setting is reported at once.
     from rotiou_service.runtime.supervisor import Supervisor
 
-    return Supervisor(settings, listener).run()
+    return Supervisor(settings, listeners).run()

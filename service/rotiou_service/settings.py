@@ -23,6 +23,8 @@ class Settings(BaseModel):
     """The address to listen on. The image sets `0.0.0.0`."""
     port: Annotated[int, Field(ge=1, le=65535)] = 8000
     """The port to listen on."""
+    metrics_port: Annotated[int | None, Field(ge=1, le=65535)] = None
+    """A second port, on which `/metrics` needs no key. Keep it off the public network."""
     workers: PositiveInt | None = None
     """Processes that take requests. By default one for each core within the CPU quota, up to 8; or 1 with `cuda`."""
     threads: PositiveInt | None = None

@@ -5,11 +5,14 @@ from pathlib import Path
 
 import httpx
 import pytest
+import yaml
 
 from rotiou_service.api.routes import EXAMPLES
 from rotiou_service.settings import Settings, read_settings
-from tests.service.checks import eventually, metric
+from tests.service.checks import eventually, metric, problem
 from tests.serving import SERVE, environment, free_port, running_server
+
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize(
@@ -49,7 +52,7 @@ def test_the_default_address_is_loopback_and_kubernetes_links_are_not_settings()
 
 
 def test_every_setting_is_documented_with_its_default():
-    table = (Path(__file__).parents[2] / "docs" / "operations.md").read_text()
+    table = (ROOT / "docs" / "operations.md").read_text()
     for name, field in Settings.model_fields.items():
         default = "" if field.default in (None, "") else f"`{str(field.default).lower()}` "
         assert f"| `ROTIOU_{name.upper()}` | {default}| {field.description} |" in table
@@ -62,6 +65,17 @@ def test_metrics_add_up_over_workers():
         eventually(lambda: metric(running, "rotiou_request_seconds_count", route="/iof") == 40)
         assert metric(running, "rotiou_requests_total", route="/iof", status="200") == 30
         assert metric(running, "rotiou_requests_total", route="/iof", status="422") == 10
+
+
+def test_the_scrape_annotations_name_a_port_whose_metrics_need_no_key():
+    pod = next(yaml.safe_load_all((ROOT / "deploy" / "kubernetes.yaml").read_text()))["spec"]["template"]
+    variables = {one["name"]: one.get("value") for one in pod["spec"]["containers"][0]["env"]}
+    assert pod["metadata"]["annotations"]["prometheus.io/port"] == variables["ROTIOU_METRICS_PORT"]
+    port = free_port()
+    with running_server(api_key="key", metrics_port=port, workers=1) as running:
+        problem(running.client.get("/metrics", headers={"host": f"127.0.0.1:{port}"}), 401)
+        assert 'route="/metrics",status="401"' in running.client.get(f"http://127.0.0.1:{port}/metrics").text
+        problem(running.client.post(f"http://127.0.0.1:{port}/iou", json=EXAMPLES["/iou"]), 401)
 
 
 def test_logs_are_json_with_the_request_id_and_no_body(server):
@@ -97,5 +111,5 @@ before = loaded()
 assert {answer(Call(ROUTES[path], body, Settings())).status for path, body in requests} == {200}
 assert loaded() == before
 """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=Path(__file__).parents[2])
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=ROOT)
     assert done.returncode == 0, done.stderr

@@ -16,7 +16,7 @@ from rotiou_service.api.routes import ROUTES
 from rotiou_service.api.writing import JSON
 
 _FORMAT_ROWS = "\n".join(f"| `{name}` | {known.meaning} |" for name, known in FORMATS.items())
-DESCRIPTION = f"""Exact IoU, GIoU, DIoU and CIoU of rotated boxes and polygons, their matrices, NMS and labeler agreement.
+DESCRIPTION = f"""Exact IoU and its relatives for rotated boxes and polygons, matrices, NMS and labeler agreement.
 
 A box is a row of numbers, and each request names its `format`: nothing is guessed. Every error has one shape, whose
 `loc` reaches the value at fault. A body may be sent with `Content-Encoding: gzip`.

@@ -50,9 +50,9 @@ def _exit_at_once(*_: object) -> None:
 class Supervisor:
     """Places below `count` are the workers', and as many again the sidecars'."""
 
-    def __init__(self, settings: Settings, listener: socket.socket) -> None:
+    def __init__(self, settings: Settings, listeners: list[socket.socket]) -> None:
         by_default = min(rotiou.available_cores(), _MOST_DEFAULT_WORKERS) if settings.device == "cpu" else 1
-        self._settings, self._listener, self._count = settings, listener, settings.workers or by_default
+        self._settings, self._listeners, self._count = settings, listeners, settings.workers or by_default
         self._board, self._door, self._pid = Board(self._count), Door(), os.getpid()
         self._places: dict[int, int] = {}
         self._stand_in: int | None = None
@@ -63,9 +63,13 @@ class Supervisor:
     def _orphaned(self) -> bool:
         return os.getppid() != self._pid
 
+    def _close_ports(self) -> None:
+        for listener in self._listeners:
+            listener.close()
+
     def _fork_without_port(self, main: Callable[[], int | None]) -> int:
         def child() -> int | None:
-            self._listener.close()
+            self._close_ports()
             return main()
 
         return processes.fork(child)
@@ -83,7 +87,7 @@ class Supervisor:
             return 0
         while not self._open[0] and not self._orphaned():
             time.sleep(_TICK / 4)
-        run_worker(self._settings, self._listener, self._board, place, self._door, device_name, self._orphaned)
+        run_worker(self._settings, self._listeners, self._board, place, self._door, device_name, self._orphaned)
         return 0
 
     def _start(self, place: int) -> None:
@@ -93,7 +97,7 @@ class Supervisor:
 
     def _start_stand_in(self) -> None:
         self._open[0] = False
-        self._stand_in = processes.fork(partial(run_stand_in, self._settings, self._listener, self._orphaned))
+        self._stand_in = processes.fork(partial(run_stand_in, self._settings, self._listeners, self._orphaned))
 
     def _keep_answering(self) -> None:
         if self._stand_in and all(self._ready[:]):
@@ -128,7 +132,7 @@ class Supervisor:
         try:
             return self._run()
         finally:
-            self._listener.close()
+            self._close_ports()
             workers = [pid for place, pid in self._places.items() if place < self._count]
             processes.end(workers, self._settings.shutdown_timeout + 1)
             processes.end(processes.children)

@@ -63,7 +63,7 @@ class _Server(uvicorn.Server):
 
 def run_worker(
     settings: Settings,
-    listener: socket.socket,
+    listeners: list[socket.socket],
     board: Board,
     slot: int,
     door: Door | None,
@@ -88,10 +88,10 @@ def run_worker(
         timeout_keep_alive=_KEEP_ALIVE,
         timeout_graceful_shutdown=settings.shutdown_timeout if door else 1,  # type: ignore[arg-type]
     )
-    _Server(config, settings, log, orphaned).run([listener])
+    _Server(config, settings, log, orphaned).run(listeners)
     log.flush()
 
 
-def run_stand_in(settings: Settings, listener: socket.socket, orphaned: Callable[[], bool]) -> None:
+def run_stand_in(settings: Settings, listeners: list[socket.socket], orphaned: Callable[[], bool]) -> None:
     """Answers /healthz, and 503 to the rest, while the kernels compile."""
-    run_worker(settings, listener, Board(1), 0, None, "", orphaned)
+    run_worker(settings, listeners, Board(1), 0, None, "", orphaned)
