@@ -45,7 +45,7 @@ test-lowest:
 	test -d .venv/lowest || $(PYTHON) -m venv .venv/lowest
 	$(PYTHON) .ci/lowest.py > .venv/lowest/constraints.txt
 	.venv/lowest/bin/pip install -q -c .venv/lowest/constraints.txt -e ".[parquet]" pytest httpx mpmath
-	.venv/lowest/bin/pytest tests/service --ignore tests/service/test_specification.py
+	.venv/lowest/bin/pytest -p no:anyio tests/service --ignore tests/service/test_specification.py
 
 test-client: .venv/installed-dev
 	cd examples/typescript && npm install --no-package-lock --no-audit --no-fund

@@ -14,6 +14,7 @@ from rotiou_service.settings import MIB, Settings
 
 _IDLE, _HEAD, _BODY = range(3)
 _LONGEST_HEAD = MIB
+_CLOSE = [(b"connection", b"close")]
 # The rest of a refused body is read for at most this many times the client's timeout.
 _TIMEOUTS_FOR_A_REFUSED_BODY = 10
 
@@ -27,7 +28,7 @@ class Protocol(HttpToolsProtocol):
         self.transport = Transport(transport, self._close)
         # What is being read. A new connection owes a head at once.
         self._reading, self._head_bytes, self._received = _HEAD, 0, 0
-        self._keep_alive = self._declines_upgrade = False
+        self._declines_upgrade = False
         self._closed_at: float | None = None
         # What the server last found this connection waiting for, with how many bytes moved, and until when it may.
         self._wait: tuple[Any, int, float] = None, 0, 0.0
@@ -78,7 +79,7 @@ class Protocol(HttpToolsProtocol):
             return
         HttpToolsProtocol.on_headers_complete(self)
         # After a reply that comes before the whole body, nobody knows where the next request starts.
-        self._reading, self._keep_alive, self.cycle.keep_alive = _BODY, self.cycle.keep_alive, False
+        self._reading, self.cycle.default_headers = _BODY, _CLOSE
 
     def on_message_complete(self) -> None:
         if self._declines_upgrade:
@@ -87,7 +88,7 @@ class Protocol(HttpToolsProtocol):
         if self._closed_at is not None:
             self.transport.inner.close()
         elif not cycle.response_started:
-            cycle.keep_alive = self._keep_alive
+            cycle.default_headers = self.server_state.default_headers
         cycle.more_body = False
         cycle.message_event.set()
 
@@ -112,7 +113,6 @@ class Protocol(HttpToolsProtocol):
                 self.transport.write_eof()
 
     def shutdown(self) -> None:
-        self._keep_alive = False
         if self.cycle is None or self.cycle.response_complete:
             self.transport.inner.close()
         else:
@@ -142,7 +142,7 @@ class Protocol(HttpToolsProtocol):
         if owed is None or now < deadline:
             return
         if owed == "body" and not self.cycle.response_started:
-            self.cycle.scope[STALLED], self.cycle.more_body, self._keep_alive = True, False, False
+            self.cycle.scope[STALLED], self.cycle.more_body = True, False
             self.cycle.message_event.set()
         elif owed == "request":
             self.transport.inner.close()
