@@ -33,6 +33,10 @@ assert.deepEqual(matrix.rows, [0, 1]);
 const kept = await ok(api.POST("/nms", { body: { format, boxes: [large, small], scores: [0.6, 0.9], threshold: 0.2 } }));
 assert.deepEqual(kept.keep, [1]);
 
+const triangle = [[0, 0], [4, 0], [0, 4]];
+const outlines = await ok(api.POST("/iou", { body: { format: "polygon", a: [triangle], b_convention: "xyxy", b: [[0, 0, 4, 4]] } }));
+assert.deepEqual(outlines.values, [0.5]);
+
 const upright = await ok(api.POST("/convert", { body: { format, boxes: [large], to: { format: "xyxy" } } }));
 assert.deepEqual(upright.boxes, [[-10, -10, 10, 10]]);
 

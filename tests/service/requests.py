@@ -10,14 +10,18 @@ from rotiou import METRICS
 
 
 def varied_requests():
-    for name, count in product(("opencv", "quad", "xyxy", "label_studio", "yolo_obb"), (0, 1, 2, 400)):
+    for name, count in product(
+        ("opencv", "quad", "xyxy", "label_studio", "yolo_obb", "polygon", "geojson"), (0, 1, 2, 400)
+    ):
         convention = {"format": name, "image_size": [1000, 800]}
 
         def written(rows, convention=convention):
-            return rotiou.convert(rows, convention, fit=True, format="opencv")
+            return rotiou.convert(rows, convention, fit=True, format="opencv").tolist()
 
         a, b = (written(workloads.boxes(count, 600, seed)) for seed in (1, 2))
         for metric, enclosure in product(METRICS, ("hull", "aabb")):
+            if metric == "ciou" and not rotiou.FORMATS[name].width:
+                continue
             body = {"a": a, "b": b, "enclosure": enclosure, **convention}
             yield f"/{metric}", body
             yield from (("/matrix", body | {"metric": metric, "min_value": floor}) for floor in (None, 0.1, -0.1))
@@ -25,6 +29,11 @@ def varied_requests():
                 yield "/loss", body | {"metric": metric}
         for method, labels in product(("hard", "gaussian"), (None, np.arange(count) % 3)):
             yield "/nms", {"boxes": a, "scores": np.ones(count), "method": method, "labels": labels, **convention}
+        for merge in "union", "average":
+            yield (
+                "/nms",
+                {"boxes": a, "scores": np.ones(count), "metric": "ios", "threshold": 0.2, "merge": merge, **convention},
+            )
         yield "/convert", {"boxes": a, "to": {"format": "cvat"}, "fit": True, **convention}
         yield "/match", {"a": a, "b": b, "threshold": 0.05, **convention}
         for labelers in 1, 3:

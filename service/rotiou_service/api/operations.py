@@ -63,12 +63,12 @@ def matrix(request: Request, call: Call) -> dict[str, Any] | Reply:
     return {**scored, "shape": result.shape, "values": result}
 
 
-def _written(boxes: Any) -> Any:
-    return boxes.tolist() if isinstance(boxes, rotiou.Outlines) else boxes
+def _written(value: Any) -> Any:
+    return value.tolist() if isinstance(value, rotiou.Outlines) else value
 
 
 def nms(request: Request, _: Call) -> dict[str, Any]:
-    return rotiou.nms(**request)._asdict()
+    return {name: _written(value) for name, value in rotiou.nms(**request)._asdict().items()}
 
 
 def convert(request: Request, _: Call) -> dict[str, Any]:

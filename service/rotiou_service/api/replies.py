@@ -41,6 +41,8 @@ class SparseMatrixReply(_Scored):
 class NmsReply(TypedDict):
     keep: Annotated[list[int], about("Indices, best first. Ties go to the lower index.")]
     scores: Annotated[list[float], about("Their final scores.")]
+    boxes: NotRequired[Annotated[list[WrittenBox], about("With `merge`: the box that stands for each group.")]]
+    groups: NotRequired[Annotated[list[list[int]], about("With `merge`: the indices behind each kept box.")]]
 
 
 class ConvertReply(TypedDict):

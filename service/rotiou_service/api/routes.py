@@ -64,7 +64,7 @@ _SINGLE = [
     Route(
         "/nms",
         "Non-maximum suppression",
-        "Hard or soft, within each label.",
+        "Hard or soft, within each label. With `merge`, each kept box stands for those that it suppressed.",
         checked(schemas.NmsRequest),
         replies.NmsReply,
         operations.nms,

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NotRequired
 from pydantic import AfterValidator, SkipValidation, TypeAdapter
 from typing_extensions import TypedDict
 
-from rotiou import AngleRange, Enclosure, Method, Metric
+from rotiou import AngleRange, Enclosure, Merge, Method, Metric, NmsMetric
 from rotiou_service.api.shapes import (
     FIRST_FAULT,
     UNLESS_READ,
@@ -69,12 +69,16 @@ class MatrixRequest(_TwoSets, total=False):
 class NmsRequest(Convention):
     boxes: TheBoxes
     scores: Annotated[list[float], FIRST_FAULT, UNLESS_READ, about("One for each box. Higher is better.")]
-    threshold: NotRequired[Annotated[Share, about("A box with an IoU above this is suppressed. By default 0.5.")]]
+    threshold: NotRequired[Annotated[Share, about("A box whose overlap is above this is suppressed. By default 0.5.")]]
     labels: NotRequired[Annotated[Names | None, about("Different labels never suppress each other.")]]
     min_score: NotRequired[Annotated[float | None, about("Drop boxes whose final score is below this.")]]
     max_keep: NotRequired[Annotated[int | None, about("Keep at most this many.", ge=0)]]
     method: NotRequired[Annotated[Method, about("By default `hard`. The others lower scores instead of dropping.")]]
     sigma: NotRequired[Annotated[float, about("For `gaussian`: exp(-IoU² / sigma). By default 0.5.", gt=0)]]
+    metric: NotRequired[Annotated[NmsMetric, about("By default `iou`. `ios` also finds a box that a tile cut off.")]]
+    merge: NotRequired[
+        Annotated[Merge | None, about("Replace each kept box by the smallest around its group, or by their fusion.")]
+    ]
 
 
 @with_convention

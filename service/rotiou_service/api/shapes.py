@@ -55,17 +55,29 @@ Names = Annotated[list[Name], FIRST_FAULT]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-@with_config(ConfigDict(strict=True, extra="ignore"))
-class Geometry(TypedDict):
-    """A row of the format `geojson`."""
+_Position = Annotated[list[float], FIRST_FAULT]
+_Rings = Annotated[list[Annotated[list[_Position], FIRST_FAULT]], FIRST_FAULT]
+# GeoJSON allows other members, such as `bbox`.
+_geojson = with_config(_STRICT | ConfigDict(extra="ignore"))
 
-    type: Annotated[Literal["Polygon", "MultiPolygon"], about("One part, or several.")]
-    coordinates: Annotated[list[Any], about("As in GeoJSON: for each part, its outer ring and then its holes.")]
+
+@_geojson
+class Polygon(TypedDict):
+    type: Annotated[Literal["Polygon"], about("A shape of one part.")]
+    coordinates: Annotated[_Rings, about("Its outer ring and then its holes, each a list of [x, y].")]
+
+
+@_geojson
+class MultiPolygon(TypedDict):
+    type: Annotated[Literal["MultiPolygon"], about("A shape of several parts.")]
+    coordinates: Annotated[list[_Rings], FIRST_FAULT, about("Those of each part, as in a Polygon.")]
 
 
 def _spelling(shape: Any) -> str | None:
+    if type(shape) is dict:
+        return next((kind for kind in ("Polygon", "MultiPolygon") if shape.get("type") == kind), None)
     if type(shape) is not list:
-        return "geometry" if type(shape) is dict else None
+        return None
     if not shape or type(shape[0]) is not list:
         return "numbers"
     return "rotated_rect" if len(shape) == 3 and type(shape[2]) is not list else "corners"
@@ -79,15 +91,16 @@ Box = Annotated[
     Annotated[_Numbers, Tag("numbers")]
     | Annotated[_Corners, Tag("corners")]
     | Annotated[_RotatedRect, Tag("rotated_rect")]
-    | Annotated[Geometry, Tag("geometry")],
+    | Annotated[Polygon, Tag("Polygon")]
+    | Annotated[MultiPolygon, Tag("MultiPolygon")],
     Discriminator(
         _spelling,
         custom_error_type="box_type",
-        custom_error_message="Expected a box here: a list of numbers, a list of [x, y] or a GeoJSON geometry",
+        custom_error_message="Expected a box: a list of numbers or of [x, y], or a GeoJSON Polygon or MultiPolygon",
     ),
 ]
 # As replies write it.
-WrittenBox = list[float] | Geometry
+WrittenBox = list[float] | Polygon | MultiPolygon
 Boxes = Annotated[list[Box], FIRST_FAULT, UNLESS_READ]
 ImageSize = Annotated[
     list[Annotated[float, Field(gt=0)]] | None,

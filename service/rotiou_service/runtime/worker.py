@@ -1,5 +1,6 @@
 """One process that takes requests: uvicorn around the app."""
 
+import signal
 import socket
 import time
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from rotiou_service.app import App, add_metrics, build_app
 from rotiou_service.runtime.logs import AccessLog
 from rotiou_service.runtime.metrics import Board
 from rotiou_service.runtime.observer import Observer
+from rotiou_service.runtime.processes import STOP_SIGNALS
 from rotiou_service.runtime.protocol import Protocol
 from rotiou_service.runtime.sidecar import Door
 from rotiou_service.settings import Settings
@@ -55,11 +57,6 @@ class _Server(uvicorn.Server):
                 connection.watch(now, self._settings)
         return await super().on_tick(counter) or self._orphaned()
 
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        await super().shutdown(sockets)
-        # uvicorn next raises again the signal that stopped it, which would end the process before its last replies.
-        self._captured_signals.clear()
-
 
 def run_worker(
     settings: Settings,
@@ -88,7 +85,11 @@ def run_worker(
         timeout_keep_alive=_KEEP_ALIVE,
         timeout_graceful_shutdown=settings.shutdown_timeout if door else 1,  # type: ignore[arg-type]
     )
-    _Server(config, settings, log, orphaned).run(listeners)
+    server = _Server(config, settings, log, orphaned)
+    # uvicorn ends by raising again the signal that stopped it. That must not kill the process before its last replies.
+    for number in STOP_SIGNALS:
+        signal.signal(number, server.handle_exit)
+    server.run(listeners)
     log.flush()
 
 
