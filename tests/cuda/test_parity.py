@@ -112,7 +112,7 @@ def test_dense_and_sparse_matrices_across_tiles(min_value, monkeypatch):
     rng = np.random.default_rng(4)
     if SIMULATED:
         monkeypatch.setattr(transfers, "TILE", 16)
-        monkeypatch.setattr(transfers, "_idle", [])
+        monkeypatch.setattr(transfers, "_idle", {})
     monkeypatch.setattr(backend, "_STRIP", 20 if SIMULATED else 1_000_003)
     a, b = families.boxes(rng, COUNT, 100), families.boxes(rng, COUNT + 1, 100)
     dense = assert_like_cpu(rotiou.matrix, a, b, metric="giou", format="opencv")
@@ -121,6 +121,11 @@ def test_dense_and_sparse_matrices_across_tiles(min_value, monkeypatch):
     for found, expected in (sparse.rows, rows), (sparse.cols, cols), (sparse.values, dense[rows, cols]):
         np.testing.assert_array_equal(found, expected)
     np.testing.assert_array_equal(rotiou.giou(a, b[:-1], format="opencv", device="cuda"), dense.diagonal())
+
+
+def test_polygons_stay_on_the_cpu():
+    triangles = np.random.default_rng(8).random((COUNT, 6))
+    assert assert_like_cpu(rotiou.matrix, triangles, format="polygon").max() == 1
 
 
 def test_empty_inputs():
@@ -162,3 +167,18 @@ def test_torch_tensors():
     a = families.boxes(np.random.default_rng(7), 100)
     found = torch.as_tensor(rotiou.matrix(torch.tensor(a, device="cuda"), format="opencv"), device="cuda")
     np.testing.assert_allclose(found.cpu().numpy(), rotiou.matrix(a, format="opencv", device="cpu"), rtol=0, atol=1e-9)
+
+
+@needs_gpu
+def test_tensors_still_being_written_on_a_side_stream_of_each_gpu():
+    torch = pytest.importorskip("torch")
+    a = torch.tensor(families.boxes(np.random.default_rng(7), 100), dtype=torch.bfloat16, requires_grad=True)
+    expected = rotiou.matrix(a, format="opencv", device="cpu")
+    for gpu in range(torch.cuda.device_count()):
+        with torch.cuda.device(gpu), torch.cuda.stream(torch.cuda.Stream()):
+            source = a.to(gpu)
+            torch.cuda._sleep(200_000_000)
+            late = source * 1
+        found = torch.as_tensor(rotiou.matrix(late, format="opencv"), device=gpu)
+        np.testing.assert_allclose(found.cpu().numpy(), expected, rtol=0, atol=1e-9)
+        assert rotiou.matrix(late[:0], late, format="opencv").shape == (0, 100)

@@ -42,6 +42,21 @@ def test_parity_in_the_simulator():
 
 
 @needs_extra
+def test_placement_on_two_mock_gpus():
+    done = python("-m", "pytest", "-q", "-x", "tests/cuda/test_placement.py", NUMBA_ENABLE_CUDASIM="1")
+    assert done.returncode == 0, done.stdout
+    assert int(re.search(r"(\d+) passed", done.stdout)[1]) >= 8
+
+
+@needs_extra
+def test_the_driver_has_the_query_for_an_arrays_gpu():
+    from numba.cuda.cudadrv.driver import binding
+
+    assert callable(binding.cuPointerGetAttribute)
+    assert binding.CUpointer_attribute.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL == 9
+
+
+@needs_extra
 def test_every_kernel_compiles_for_a_real_gpu_without_spills():
     done = python("-m", "benchmarks.registers")
     assert done.returncode == 0, done.stderr

@@ -46,3 +46,23 @@ def test_the_example_in_the_docs():
     page, names = (Path(__file__).parents[2] / "docs" / "loss.md").read_text(), {}
     exec(page.split("```python")[1].split("```")[0], names)
     assert names["pred"].grad[0, 0] > 0
+
+
+@pytest.mark.parametrize("kind", [torch.float64, torch.float32, torch.float16, torch.bfloat16])
+def test_every_call_takes_tensors_that_need_a_gradient(kind):
+    a, b = (side.detach().to(kind).requires_grad_() for side in tensors())
+    scores, labels = torch.linspace(0, 1, 12, dtype=kind, requires_grad=True), torch.arange(12, dtype=kind) % 2
+
+    def results(a, b, scores, labels):
+        options = {"format": "opencv"}
+        return [
+            rotiou.iou(a, b, **options).tolist(),
+            rotiou.matrix(list(a), b, **options).tolist(),
+            rotiou.nms(a, scores, scores[3], labels=labels, **options).keep.tolist(),
+            rotiou.match(a, b, 0.1, labels_a=labels, labels_b=labels, **options),
+            rotiou.convert(a, "quad", **options).tolist(),
+            rotiou.loss(a, b, **options).gradient.tolist(),
+            rotiou.giou([a[:4, :2], a[:3, :2]], b[:6, :2].reshape(2, 3, 2), format="polygon").tolist(),
+        ]
+
+    assert results(a, b, scores, labels) == results(*(one.detach().double().numpy() for one in (a, b, scores, labels)))

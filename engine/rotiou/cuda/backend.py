@@ -10,10 +10,12 @@ from numba import config, cuda
 
 from rotiou.cpu.pairs import Pairs, concatenate
 from rotiou.cuda.kernels import SEGMENT, count_above, gather_above, prepare_kernel, score_kernel
+from rotiou.cuda.placement import as_resident, on_their_gpu
 from rotiou.cuda.transfers import download, upload
-from rotiou.errors import DeviceError, InputError
+from rotiou.errors import DeviceError
 from rotiou.geometry.kinds import SHAPES, Shape
 from rotiou.inputs import preparing
+from rotiou.inputs.arrays import is_on_gpu
 from rotiou.inputs.conventions import Convention
 from rotiou.inputs.preparing import GivenRows, check_size_count, fault_error, reader_name
 from rotiou.inputs.scoring import Scoring
@@ -40,18 +42,14 @@ def device_name() -> str:
 
 
 def given_rows(rows: Any, convention: Convention, name: str) -> GivenRows:
-    if not hasattr(rows, "__cuda_array_interface__"):
+    if not is_on_gpu(rows):
         return preparing.given_rows(rows, convention, name)
-    rows = cuda.as_cuda_array(rows)
-    if rows.ndim != 2 or rows.shape[1] != convention.width:
-        raise InputError((name,), f"Expected the shape (N, {convention.width}), got {rows.shape}", "row_length")
-    if rows.dtype.kind not in "fiu" or rows.dtype == np.float16:
-        raise InputError((name,), f"Expected float32, float64 or integers, got {rows.dtype}", "box_type")
+    rows = as_resident(rows, convention.width, (name,))
     check_size_count(convention, len(rows))
     return GivenRows(rows, convention, (name,))
 
 
-def _resident(a: GivenRows, b: GivenRows) -> bool:
+def _stays_on_gpu(a: GivenRows, b: GivenRows) -> bool:
     return not (isinstance(a.rows, np.ndarray) and isinstance(b.rows, np.ndarray))
 
 
@@ -91,7 +89,7 @@ def _scorer(a: GivenRows, b: GivenRows, scoring: Scoring, aligned: bool) -> Call
 
 def _all_cells(a: GivenRows, b: GivenRows, scoring: Scoring, shape: tuple[int, ...]) -> Any:
     fill, count = _scorer(a, b, scoring, len(shape) == 1), int(np.prod(shape))
-    if not _resident(a, b):
+    if not _stays_on_gpu(a, b):
         return download(fill, count).reshape(shape)
     out = cuda.device_array(shape)
     if count:
@@ -101,11 +99,13 @@ def _all_cells(a: GivenRows, b: GivenRows, scoring: Scoring, shape: tuple[int, .
 
 
 def pairs(a: GivenRows, b: GivenRows, scoring: Scoring) -> Any:
-    return _all_cells(a, b, scoring, (len(a.rows),))
+    with on_their_gpu(a, b) as sides:
+        return _all_cells(*sides, scoring, (len(a.rows),))
 
 
 def dense(a: GivenRows, b: GivenRows, scoring: Scoring) -> Any:
-    return _all_cells(a, b, scoring, (len(a.rows), len(b.rows)))
+    with on_their_gpu(a, b) as sides:
+        return _all_cells(*sides, scoring, (len(a.rows), len(b.rows)))
 
 
 def _empty_pairs(count: int) -> Any:
@@ -123,9 +123,9 @@ def _joined_on_device(parts: list[Any]) -> Any:
     return whole
 
 
-def sparse(a: GivenRows, b: GivenRows, scoring: Scoring, floor: float, budget: Budget) -> Pairs:
+def _cells_above(a: GivenRows, b: GivenRows, scoring: Scoring, floor: float, budget: Budget) -> Pairs:
     """Every pair is scored, a strip at a time, and only the cells above `floor` leave the device."""
-    count, resident = len(a.rows) * len(b.rows), _resident(a, b)
+    count, resident = len(a.rows) * len(b.rows), _stays_on_gpu(a, b)
     budget.spend(count * scoring.cost)
     fill, strip, parts = _scorer(a, b, scoring, False), cuda.device_array(min(count, _STRIP)), []
     for first in range(0, count, _STRIP):
@@ -142,3 +142,8 @@ def sparse(a: GivenRows, b: GivenRows, scoring: Scoring, floor: float, budget: B
     result: Pairs = _joined_on_device(parts) if resident else concatenate(parts)
     cuda.synchronize()
     return result
+
+
+def sparse(a: GivenRows, b: GivenRows, scoring: Scoring, floor: float, budget: Budget) -> Pairs:
+    with on_their_gpu(a, b) as sides:
+        return _cells_above(*sides, scoring, floor, budget)

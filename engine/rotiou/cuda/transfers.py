@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import cuda
 
+from rotiou.cuda.placement import current_gpu
 from rotiou.inputs.arrays import Floats
 from rotiou.runtime.threads import in_slices
 
@@ -22,30 +23,34 @@ class _Buffer(NamedTuple):
     device: Any
 
 
-# Pinning costs far more than a transfer, so buffers are kept for the next call.
-_idle: list[tuple[_Buffer, _Buffer]] = []
+# Pinning costs far more than a transfer, so buffers are kept for the next call on the same GPU.
+_idle: dict[int, list[tuple[_Buffer, _Buffer]]] = {}
 
 
 @contextmanager
 def _two_buffers() -> Iterator[tuple[_Buffer, _Buffer]]:
+    idle = _idle.setdefault(current_gpu(), [])
     try:
-        buffers = _idle.pop()
+        buffers = idle.pop()
     except IndexError:
         first, second = (_Buffer(cuda.stream(), cuda.pinned_array(TILE), cuda.device_array(TILE)) for _ in range(2))
         buffers = first, second
     yield buffers
     for buffer in buffers:
         buffer.stream.synchronize()
-    _idle.append(buffers)
+    idle.append(buffers)
 
 
 def _on_threads(task: Callable[[range], None], count: int) -> None:
     """Share the starts of the tiles among threads: copying to fresh host memory is the slowest step."""
     starts = range(0, count, TILE)
-    shares = min(len(starts), _MOST_THREADS)
-    in_slices(
-        lambda first, last: task(starts[len(starts) * first // shares : len(starts) * last // shares]), shares, count
-    )
+    shares, gpu = min(len(starts), _MOST_THREADS), current_gpu()
+
+    def share(first: int, last: int) -> None:
+        with cuda.gpus[gpu]:
+            task(starts[len(starts) * first // shares : len(starts) * last // shares])
+
+    in_slices(share, shares, count)
 
 
 def upload(rows: Floats) -> Any:

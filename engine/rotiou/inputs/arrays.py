@@ -46,11 +46,17 @@ def ranges_of(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], stops - starts), offsets
 
 
-def from_tensor(values: Any) -> Any:
+def is_on_gpu(values: Any) -> bool:
+    # PyTorch raises an error of its own when a tensor with a gradient is asked for its interface.
+    return getattr(values, "is_cuda", False) is True or hasattr(values, "__cuda_array_interface__")
+
+
+def from_tensor(values: Any, to_host: bool = False) -> Any:
     """A PyTorch tensor without its gradient, in a type that NumPy and Numba have. Anything else is left as it is."""
     if not (hasattr(values, "requires_grad") and hasattr(values, "detach")):
         return values
-    return values.detach().float() if values.is_floating_point() and values.element_size() < 4 else values.detach()
+    tensor = values.detach().cpu() if to_host else values.detach()
+    return tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor
 
 
 def as_floats(values: Any) -> Floats | None:
@@ -60,10 +66,11 @@ def as_floats(values: Any) -> Floats | None:
     if isinstance(values, np.ma.MaskedArray):
         values = np.ma.filled(values.astype(np.float64), np.nan)
     try:
-        array = np.asarray(from_tensor(values))
+        array = np.asarray(from_tensor(values, to_host=True))
         if array.dtype.kind in "fiu" or (array.dtype.kind == "O" and all(isinstance(v, Real) for v in array.flat)):
             return np.require(array, np.float64, ["C", "A", "W"])
-    except (ValueError, OverflowError):
+    except (ValueError, OverflowError, TypeError, RuntimeError):
+        # The last two are how other libraries decline to become NumPy's arrays.
         pass
     return None
 
@@ -105,6 +112,8 @@ def _one_row(box: Any, width: int) -> Floats | None:
 def each_row(boxes: Any, width: int, loc: Location) -> list[Floats]:
     """The slow way, for boxes that are not one array: it finds the first that is at fault."""
     numbers = f"{width} numbers" if width else "x and y of each corner"
+    if is_on_gpu(boxes) and as_floats(boxes) is None:
+        raise InputError(loc, "This call runs on the CPU; copy these boxes to the host", "box_type")
     if not is_list(boxes):
         raise InputError(
             loc, f"Expected a list of boxes, each a list of {numbers}, got {_described(boxes)}", "box_type"

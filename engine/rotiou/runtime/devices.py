@@ -4,12 +4,10 @@ import os
 from functools import cache
 from typing import Any, Literal
 
-import numpy as np
-
 from rotiou.cpu import backend as cpu_backend
 from rotiou.errors import DeviceError, InputError
 from rotiou.geometry.kinds import SHAPES, Shape
-from rotiou.inputs.arrays import from_tensor
+from rotiou.inputs.arrays import is_on_gpu
 
 Device = Literal["cpu", "cuda"]
 
@@ -30,10 +28,6 @@ def _default_device() -> str:
     if device not in ("cpu", "cuda"):
         raise InputError(("ROTIOU_DEVICE",), "Expected cpu or cuda")
     return device
-
-
-def is_on_gpu(boxes: Any) -> bool:
-    return type(boxes) is not np.ndarray and hasattr(from_tensor(boxes), "__cuda_array_interface__")
 
 
 def backend_for(device: Device | None, shape: Shape, a: Any = None, b: Any = None) -> Any:
