@@ -13,6 +13,7 @@ import rotiou
 from rotiou.cpu import loops
 from rotiou.geometry.reading import READERS
 from rotiou.geometry.steps import overlap_step, penalty_step
+from rotiou.runtime.pointers import CHECKED
 
 # Products of several doubles at once: x86, then Arm's NEON in both syntaxes, and SVE.
 PACKED = re.compile(r"\bv?mulpd\b|\bfmul\s+v\d+\.2d|\bfmul\.2d|\bfmul\s+z\d+\.d")
@@ -32,6 +33,8 @@ STEPS = [
 
 
 def assert_vectorised(address):
+    if CHECKED:
+        pytest.skip("checks of bounds keep loops scalar")
     library = next(loop for loop in loops._compiled if loop.address == address)._library
     # A cached loop keeps no assembly, but it does keep the optimised module that its machine code came from.
     assembly = library.codegen._tm.emit_assembly(library._get_module_for_linking().clone())
@@ -43,6 +46,10 @@ def assert_vectorised(address):
 @pytest.mark.parametrize(("shape", "step"), STEPS)
 def test_pair_loops_are_vector_code(shape, step, broadcast):
     assert_vectorised(loops.pair_address(shape, step, broadcast))
+
+
+def test_blocks_of_edges_are_compared_in_vector_code():
+    assert_vectorised(loops.pair_address("polygon", overlap_step("polygon"), True))
 
 
 @pytest.mark.parametrize("name", READERS)
@@ -69,16 +76,62 @@ def probe(folder, cache):
     return tuple(map(int, output.split()))
 
 
-def test_the_cache_is_used_until_a_callee_is_edited(tmp_path):
-    shutil.copytree(Path(rotiou.__file__).parent, tmp_path / "rotiou", ignore=shutil.ignore_patterns("__pycache__"))
-    assert probe(tmp_path, tmp_path / "cache") == (0, 0)
-    assert probe(tmp_path, tmp_path / "cache") == (0, 1)
+@pytest.fixture(scope="module")
+def warmed(tmp_path_factory):
+    """A copy of the engine beside a cache that it has filled."""
+    folder = tmp_path_factory.mktemp("warmed")
+    shutil.copytree(Path(rotiou.__file__).parent, folder / "rotiou", ignore=shutil.ignore_patterns("__pycache__"))
+    assert probe(folder, folder / "cache") == (0, 0)
+    return folder
 
-    callee = tmp_path / "rotiou" / "geometry" / "scalars.py"
-    stamp = callee.stat()
-    callee.write_text(callee.read_text() + "\n\n@scalar\ndef unit_for(size):\n    return -1.0\n")
-    os.utime(callee, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
-    assert probe(tmp_path, tmp_path / "cache") == (1, 0)
+
+@pytest.fixture
+def engine(warmed, tmp_path):
+    return shutil.copytree(warmed, tmp_path / "copy")
+
+
+def cached_files(engine):
+    return {path: path.stat().st_mtime_ns for path in (engine / "cache").rglob("*") if path.is_file()}
+
+
+def edit(path, old, new):
+    """Without a change of its time, as a checkout or an image may leave it."""
+    stamp, text = path.stat(), path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new, 1))
+    os.utime(path, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
+
+
+def test_an_edit_to_a_file_without_compiled_code_compiles_nothing(engine):
+    before = cached_files(engine)
+    for name in "overlap.py", "inputs/preparing.py", "inputs/arrays.py":
+        edit(engine / "rotiou" / name, '"""', '"""Edited. ')
+    assert probe(engine, engine / "cache") == (0, 1)
+    assert cached_files(engine) == before
+
+
+def test_an_edited_callee_is_compiled_again(engine):
+    edit(engine / "rotiou/geometry/scalars.py", "return np.int64(0x7FE0", "return -np.int64(0x7FE0")
+    assert probe(engine, engine / "cache")[0] == 1
+
+
+def test_a_constant_from_a_file_without_compiled_code_is_compiled_in_again(engine):
+    limits = engine / "rotiou/limits.py"
+    limits.write_text("LARGEST = 1e300\n")
+    edit(engine / "rotiou/geometry/reading.py", "LARGEST = 1e300", "from rotiou.limits import LARGEST")
+    assert probe(engine, engine / "cache")[0] == 0
+    edit(limits, "1e300", "1e-30")
+    assert probe(engine, engine / "cache") == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[: len(data) // 2], lambda data: b"", lambda data: data[:-1] + b"?"]
+)
+def test_a_damaged_file_is_compiled_again_and_replaced(engine, damage):
+    for path in cached_files(engine):
+        path.write_bytes(damage(path.read_bytes()))
+    assert probe(engine, engine / "cache") == (0, 0)
+    assert probe(engine, engine / "cache") == (0, 1)
 
 
 def test_a_cache_folder_that_cannot_be_written_does_no_harm(tmp_path):

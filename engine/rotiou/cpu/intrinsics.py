@@ -8,11 +8,12 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic as numba_intrinsic
 
+from rotiou.runtime.pointers import POINTER, access, advance, from_integer, pointer_into, to_integer
+
 Pointer = Any
 NODE = 16
 
 _DOUBLE, _INT = ir.DoubleType(), ir.IntType(64)
-_DOUBLES = types.CPointer(types.float64)
 
 
 def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -26,9 +27,9 @@ def on_stack(typing: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         memory = cgutils.alloca_once(builder, _DOUBLE, size=count.literal_value)
         memory.align = 64
-        return memory
+        return pointer_into(builder, memory, _INT(8 * count.literal_value))
 
-    return _DOUBLES(count), generate
+    return POINTER(count), generate
 
 
 @_intrinsic
@@ -36,9 +37,10 @@ def pointer(typing: Any, array: Any, offset: Any) -> Any:
     """A pointer `offset` doubles into a contiguous array. It is good only while the array is still referred to."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.gep(context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]])
+        view = context.make_array(array)(context, builder, arguments[0])
+        return advance(builder, pointer_into(builder, view.data, builder.mul(view.nitems, view.itemsize)), arguments[1])
 
-    return _DOUBLES(array, types.int64), generate
+    return (POINTER(array, types.int64), generate) if array.layout == "C" else None
 
 
 @_intrinsic
@@ -46,9 +48,9 @@ def moved(typing: Any, start: Any, offset: Any) -> Any:
     """A pointer `offset` doubles past another."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.gep(arguments[0], [arguments[1]])
+        return advance(builder, *arguments)
 
-    return _DOUBLES(_DOUBLES, types.int64), generate
+    return POINTER(POINTER, types.int64), generate
 
 
 @_intrinsic
@@ -56,9 +58,9 @@ def remembered(typing: Any, start: Any) -> Any:
     """A pointer as a double, which can be a field of a prepared row. Addresses have fewer than 53 bits."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.sitofp(builder.ptrtoint(arguments[0], _INT), _DOUBLE)
+        return builder.sitofp(to_integer(builder, arguments[0]), _DOUBLE)
 
-    return types.float64(_DOUBLES), generate
+    return types.float64(POINTER), generate
 
 
 @_intrinsic
@@ -66,9 +68,9 @@ def recalled(typing: Any, address: Any) -> Any:
     """The pointer that was `remembered`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.inttoptr(builder.fptosi(arguments[0], _INT), _DOUBLE.as_pointer())
+        return from_integer(context, builder, builder.fptosi(arguments[0], _INT))
 
-    return _DOUBLES(types.float64), generate
+    return POINTER(types.float64), generate
 
 
 @_intrinsic
@@ -79,7 +81,7 @@ def call_loop(typing: Any, address: Any, a: Any, b: Any, out: Any, count: Any, f
         loop = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments[1:]])
         builder.call(builder.inttoptr(arguments[0], loop.as_pointer()), arguments[1:])
 
-    return types.void(types.int64, _DOUBLES, _DOUBLES, _DOUBLES, types.int64, types.int64), generate
+    return types.void(types.int64, POINTER, POINTER, POINTER, types.int64, types.int64), generate
 
 
 @_intrinsic
@@ -88,7 +90,7 @@ def meeting_mask(typing: Any, node: Any, bounds: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         row_type = ir.VectorType(_DOUBLE, NODE)
-        rows = builder.bitcast(arguments[0], row_type.as_pointer())
+        rows = builder.bitcast(access(context, builder, arguments[0], 4 * NODE), row_type.as_pointer())
         mask = None
         for row, comparison in enumerate(("<=", "<=", ">=", ">=")):
             limit = builder.insert_element(row_type(None), builder.extract_value(arguments[1], (row + 2) % 4), _INT(0))
@@ -97,7 +99,7 @@ def meeting_mask(typing: Any, node: Any, bounds: Any) -> Any:
             mask = passed if mask is None else builder.and_(mask, passed)
         return builder.zext(builder.bitcast(mask, ir.IntType(NODE)), _INT)
 
-    return types.int64(_DOUBLES, bounds), generate
+    return types.int64(POINTER, bounds), generate
 
 
 @_intrinsic

@@ -38,7 +38,7 @@ def _folder() -> Path:
     root = Path(os.environ.get("ROTIOU_CACHE_DIR") or Path(user_cache, "rotiou"))
     names = "CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "OPT", "LOOP_VECTORIZE", "BOUNDSCHECK"
     options = [repr(getattr(numba.config, name)) for name in names]
-    ours = [_file_digest(Path(__file__).with_name(name)) for name in ("cache.py", "compiling.py")]
+    ours = [_file_digest(Path(__file__).with_name(name)) for name in ("cache.py", "compiling.py", "pointers.py")]
     return root / _digest(numba.__version__, np.__version__, llvmlite.binding.get_host_cpu_name(), options, ours)
 
 

@@ -12,11 +12,11 @@ from numba.core.ccallback import CFunc
 from numba.extending import register_jitable
 
 from rotiou.runtime.cache import with_cache
+from rotiou.runtime.pointers import POINTER
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_DOUBLES = types.CPointer(types.float64)
-_LOOP_ARGUMENTS = (_DOUBLES, _DOUBLES, _DOUBLES, types.int64, types.int64)
+_LOOP_ARGUMENTS = (POINTER, POINTER, POINTER, types.int64, types.int64)
 _INNER: dict[str, Any] = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 

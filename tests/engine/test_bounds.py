@@ -1,0 +1,78 @@
+"""With NUMBA_BOUNDSCHECK=1, every way in which a kernel reaches memory is checked. Here faults are planted in each."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import rotiou
+
+KERNELS = """
+import sys
+import numpy as np
+from rotiou.cpu.intrinsics import call_loop, meeting_mask, moved, on_stack, pointer, recalled, remembered
+from rotiou.runtime.compiling import compile_loop, kernel
+
+def fill(a, b, out, count, flag):
+    out[count] = 0.0
+
+loop = compile_loop(fill, "fill", cached=False)
+
+@kernel
+def reach(way, data, at, address):
+    if way == 0: return data[at] if at >= 0 else data[at - 64]
+    if way == 1: return pointer(data, 0)[at]
+    if way == 2: pointer(data, 60)[at - 60] = 0.0
+    if way == 3: return on_stack(64)[at]
+    if way == 4: moved(on_stack(64), at)[0] = 0.0
+    if way == 5: return recalled(remembered(pointer(data, 1)))[at - 1]
+    if way == 6: return float(meeting_mask(pointer(data, max(at - 63, min(at, 0))), (0.0, 0.0, 0.0, 0.0)))
+    if way == 7: call_loop(address, pointer(data, 0), pointer(data, 0), on_stack(64), at, 0)
+    return 0.0
+
+# An error cannot leave a loop, which is called by its address. It goes to this hook, from which pytest fails the test.
+sys.unraisablehook = lambda event: caught.append(event.exc_value)
+for way in range(8):
+    for at in -1, 0, 63, 64:
+        caught = []
+        try:
+            reach(way, np.zeros(200)[50:114], at, loop.address)
+        except IndexError as error:
+            caught.append(error)
+        print("x" if caught else ".", end="")
+    print()
+"""
+
+
+def checked_python(folder, *arguments):
+    paths = os.pathsep.join([str(folder), *sys.path])
+    settings = {"NUMBA_BOUNDSCHECK": "1", "ROTIOU_CACHE_DIR": str(folder / "cache"), "PYTHONPATH": paths}
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, timeout=300)
+
+
+def test_one_step_past_either_end_is_caught(tmp_path):
+    (tmp_path / "planted.py").write_text(KERNELS)
+    done = checked_python(tmp_path, "-m", "planted")
+    assert done.stdout.split() == ["x..x"] * 8, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("cpu/dense.py", "count = min(RUN, last - start)", "count = min(RUN, last - start + 1)"),
+        ("cpu/loops.py", "(count + lanes - 1) & -lanes", "count + RUN_SIZE"),
+    ],
+    ids=["in_a_kernel", "in_a_loop"],
+)
+def test_a_fault_planted_in_the_engine_fails_an_ordinary_test(tmp_path, file, old, new):
+    engine = shutil.copytree(Path(rotiou.__file__).parent, tmp_path / "rotiou")
+    assert old in (engine / file).read_text()
+    (engine / file).write_text((engine / file).read_text().replace(old, new, 1))
+    test = f"{Path(__file__).with_name('test_input.py')}::test_no_number_may_be_nan_or_infinite[xyxy]"
+    done = checked_python(tmp_path, "-m", "pytest", "-q", test)
+    assert done.returncode == 1
+    assert "pointer is out of bounds" in done.stdout
