@@ -7,7 +7,7 @@ import json
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 from http.client import HTTPConnection
 from itertools import chain
 from multiprocessing import get_context
@@ -55,6 +55,13 @@ def largest():
     yield "Loss of 500,000 pairs", "/loss", request(a=half[0], b=half[1])
     boxes, scores = workloads.detections(1_000_000)
     yield "NMS of a million boxes", "/nms", request(boxes=boxes.round(3), scores=scores.round(5))
+    turns = np.linspace(0, 2 * np.pi, 100_000, endpoint=False)
+    rings = np.column_stack([np.cos(turns), np.sin(turns)]) * np.arange(1000, 1010)[:, None, None]
+    yield (
+        "Ten pairs of outlines of 100,000 corners",
+        "/iou",
+        request(format="polygon", a=rings.round(4), b=(rings + 9).round(4)),
+    )
     yield "Agreement, a million boxes", "/agreement", rounded_project(11_000)
     yield "Consensus, a million boxes", "/consensus", rounded_project(11_000)
     yield (
@@ -88,7 +95,12 @@ def wasteful():
     )
     yield "64 MiB of empty lists", "/iou", b'{"a":[' + b"[]," * 22_000_000 + b"[]]}"
     yield "64 MiB of zeros in one box", "/iou", b'{"format":"quad","b":[],"a":[[' + b"0," * 33_000_000 + b"0]]}"
-    yield "The same, ending in NaN", "/iou", b'{"format":"quad","b":[],"a":[[' + b"0," * 33_000_000 + b"NaN]]}"
+    yield (
+        "16 million zeros in one box, then NaN",
+        "/iou",
+        b'{"format":"quad","b":[],"a":[[' + b"0," * 16_000_000 + b"NaN]]}",
+    )
+    yield "64 MiB of zeros, then NaN", "/iou", b'{"format":"quad","b":[],"a":[[' + b"0," * 33_000_000 + b"NaN]]}"
 
 
 def send(port, path, body):
@@ -136,10 +148,8 @@ def all_at_once(running, cases):
 
     def insist(case):
         while True:
-            # A refusal can close the connection while the body is still being sent.
-            with suppress(ConnectionError):
-                if (status := send(running.port, *case[1:])[0]) != 429:
-                    return status
+            if (status := send(running.port, *case[1:])[0]) != 429:
+                return status
             time.sleep(0.2)
 
     with ThreadPoolExecutor(len(cases)) as pool:

@@ -47,6 +47,15 @@ def test_ragged_rows_and_corners_are_read_as_arrays(rows, monkeypatch):
     assert [np.ravel(row).tolist() for row in read] == [np.ravel(row).tolist() for row in rows]
 
 
+def test_geometries_are_read_as_arrays(monkeypatch):
+    outer, hole = [[0, 0], [4, 0], [0, 4], [0, 0]], [[1, 1], [2, 1], [1, 2], [1, 1]]
+    shapes = [
+        {"type": "MultiPolygon", "coordinates": [[outer, hole], [hole]]},
+        {"type": "Polygon", "coordinates": [outer, hole]},
+    ]
+    assert fast_reading(json.dumps({"a": shapes}), monkeypatch)["a"].tolist() == shapes
+
+
 @pytest.mark.parametrize("before", [f"[{BOX}]", f"[{BOX},[1]]", "[[NaN]]", f"[[{10**30}]]", "[[[[1]]]]", "[7]"])
 def test_a_repeated_field_is_refused_whatever_comes_before_it(server, before):
     text = f'{{"format":"opencv","a":{before},"b":[{BOX}],"a":[{BOX}]}}'

@@ -69,6 +69,10 @@ def test_each_spelling_of_a_box_is_that_box(post):
         ("geojson", HOLED, {"type": "Polygon", "coordinates": SQUARE}),
         ("geojson", HOLED, {"type": "Polygon", "coordinates": [[[0, 0], [4, "0"], [4, 4]]]}),
         ("geojson", HOLED, {"type": "Polygon", "coordinates": [[[0, 0], [4, True], [4, 4]]]}),
+        ("geojson", HOLED, {"type": "Polygon", "coordinates": [[[0, 0], [4, [0]], [4, 4]]]}),
+        ("geojson", HOLED, {"type": "Polygon", "coordinates": [[[0, 0], [4, 0]]]}),
+        ("geojson", HOLED, {"type": "Polygon", "coordinates": "text"}),
+        ("geojson", HOLED, {"type": "MultiPolygon", "coordinates": [SQUARE]}),
         ("mmrotate", [0, 0, 4, 4, 0], [[0, 0], [4, 4], 45]),
     ],
 )

@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from contextlib import suppress
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,8 @@ import orjson
 import pydantic_core
 import simdjson
 
-from rotiou import InputError, LimitError, Outlines
+from rotiou import InputError, LimitError
+from rotiou_service.api.rows import IRREGULAR, read_geometries, read_rows
 
 # Stands for the value of a field that is given twice. No schema takes it, so it is refused in its place.
 REPEATED = object()
@@ -19,9 +19,10 @@ BOX_FIELDS = frozenset({"a", "b", "boxes"})
 _RECORD_LISTS = frozenset({"images", "annotations", "requests"})
 # Their keys are the caller's own.
 _MAPS = frozenset({"label_map", "label_thresholds"})
-_MOST_FIELDS = 64
+# Each look-up of a field is a search, and each unknown field costs the schema an error.
+_MOST_LOOKED_UP, _MOST_FIELDS = 64, 10_000
 # A useful request has no more than these for each box, with all that surrounds it.
-_CONTAINERS_FOR_A_BOX, _VALUES_FOR_A_BOX, _SPARE = 6, 16, 200_000
+_CONTAINERS_FOR_A_BOX, _VALUES_FOR_A_BOX, _SPARE = 5, 16, 200_000
 # simdjson counts the items of a list up to this.
 _LONGEST_LIST = 0xFFFFFF
 
@@ -46,8 +47,11 @@ class _Walk:
         self.max_boxes = max_boxes
 
     def record(self, node: Any) -> Any:
-        # Each look-up is a search, so a large object is read in one go.
-        if type(node) is not simdjson.Object or len(node) > _MOST_FIELDS:
+        if type(node) is not simdjson.Object:
+            return _mapping(node)
+        if len(node) > _MOST_LOOKED_UP:
+            if len(node) > _MOST_FIELDS:
+                raise InputError((), "An object here has far more fields than any request", "extra_forbidden")
             return _mapping(node)
         fields: dict[str, Any] = {}
         for name in node:
@@ -63,10 +67,14 @@ class _Walk:
         if name in BOX_FIELDS and node:
             self.boxes += len(node)
             check_box_count(self.boxes, self.max_boxes)
-            try:
-                return self.rows(node)
-            except (TypeError, ValueError):
-                return [_mapping(shape) for shape in node]
+            for read in read_rows, read_geometries:
+                try:
+                    rows, lists = read(node)
+                except IRREGULAR:
+                    continue
+                self.lists_in_arrays += lists
+                return rows
+            return [_mapping(shape) for shape in node]
         if name == "scores" and node:
             with suppress(TypeError, ValueError):
                 scores = np.frombuffer(node.as_buffer(of_type="d")).reshape(len(node))
@@ -76,24 +84,6 @@ class _Walk:
         if name in _RECORD_LISTS:
             return [self.record(item) for item in node]
         return [_mapping(item) for item in node] if name == "attributes" else node.as_list()
-
-    def rows(self, node: Any) -> Any:
-        """Rows of numbers or of [x, y]. Raises TypeError or ValueError for anything else."""
-        numbers, lengths = np.frombuffer(node.as_buffer(of_type="d")), set(map(len, node))
-        count, rectangular = len(node), len(lengths) == 1
-        if rectangular and len(numbers) == count * (width := lengths.pop()):
-            self.lists_in_arrays += 1 + count
-            return numbers.reshape(count, width)
-        first = np.cumsum([0, *map(len, node)])
-        corners = 0 if first[-1] == len(numbers) else int(first[-1])
-        if corners and set(map(len, chain.from_iterable(node))) != {2}:
-            raise ValueError
-        if rectangular:
-            rows: Any = numbers.reshape(count, width, 2)
-        else:
-            rows = Outlines.from_flat(numbers, 2 * first if corners else first)
-        self.lists_in_arrays += 1 + count + corners
-        return rows
 
 
 def check_box_count(count: int, limit: int) -> None:
@@ -149,7 +139,7 @@ def read_json(body: bytes, max_boxes: int) -> Any:
         document = walk.record(simdjson.Parser().parse(body))
         if _no_list_was_flattened(body, brackets, document, walk):
             return document
-    except LimitError:
+    except (InputError, LimitError):
         raise
     except (ValueError, TypeError, RuntimeError, KeyError):
         pass
