@@ -1,5 +1,7 @@
 """Seeded inputs. Rows are cx, cy, w, h and clockwise degrees: the format `opencv`."""
 
+from itertools import zip_longest
+
 import numpy as np
 
 CROWDED, SCENE, AERIAL = 30, 1024, 8000
@@ -49,6 +51,20 @@ def project(images=200, objects=30, labelers=3, classes=3, seed=0, side=SCENE):
             annotations.append({"labeler": f"labeler-{labeler}", "boxes": jittered(truth, rng)[seen], "labels": given})
         scenes.append({"id": f"image-{image}", "annotations": annotations})
     return scenes
+
+
+def columns(images):
+    """The same project as an Arrow table, with a row for each box and for each empty annotation."""
+    import pyarrow
+
+    table = {name: [] for name in ("image", "labeler", "box", "label", "score")}
+    for image in images:
+        for one in image["annotations"]:
+            drawn = list(zip_longest(one["boxes"], one["labels"], one.get("scores", ()))) or [(None, None, None)]
+            for row in drawn:
+                for column, value in zip(table.values(), (image["id"], one["labeler"], *row), strict=True):
+                    column.append(value)
+    return pyarrow.table({name: column for name, column in table.items() if any(v is not None for v in column)})
 
 
 def harbour(count, seed=0):

@@ -8,6 +8,7 @@ from rotiou.inputs.outlines import Outlines, concatenate_rows
 from rotiou.inputs.preparing import find_faults
 from rotiou.inputs.rows import checked_rows
 from rotiou.inputs.scoring import METRICS, Enclosure, Metric
+from rotiou.inputs.tables import as_table
 from rotiou.losses import Loss, loss
 from rotiou.matching import Matching, match
 from rotiou.overlap import SparseMatrix, ciou, diou, giou, iof, ios, iou, matrix, pairwise
@@ -23,9 +24,13 @@ from rotiou.review.report import (
     FusedObject,
     Interval,
     LabelerScore,
+    PartScore,
+    Section,
+    Value,
 )
 from rotiou.runtime.budget import Budget
 from rotiou.runtime.cache import warm_marker
+from rotiou.runtime.collector import collector_paused
 from rotiou.runtime.threads import available_cores, get_threads, set_threads
 from rotiou.runtime.warmup import start_device, warm_up_steps
 from rotiou.suppression import Kept, Merge, Merged, Method, NmsMetric, nms
@@ -63,13 +68,18 @@ __all__ = [
     "Name",
     "NmsMetric",
     "Outlines",
+    "PartScore",
+    "Section",
     "ShapeGroup",
     "SparseMatrix",
     "Table",
+    "Value",
     "agreement",
+    "as_table",
     "available_cores",
     "checked_rows",
     "ciou",
+    "collector_paused",
     "concatenate_rows",
     "consensus",
     "convert",

@@ -1,15 +1,19 @@
 """The one table of shapes that every reader fills, and that agreement, consensus and the report read."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rotiou.conversion import convert
-from rotiou.inputs.arrays import Flags, Floats, Ints, Name, encode
+from rotiou.errors import InputError, Location
+from rotiou.inputs.arrays import Flags, Floats, Ints, Name, as_name, as_number, encode, offsets_of
 from rotiou.inputs.conventions import FORMATS
+from rotiou.inputs.outlines import concatenate_rows
+from rotiou.inputs.rows import checked_rows
+from rotiou.runtime.budget import Budget
 
 
 class ShapeGroup(NamedTuple):
@@ -23,10 +27,22 @@ class ShapeGroup(NamedTuple):
     """The rising places of these shapes in the table. None if they are all of it."""
 
 
-def _offsets(counts: Sequence[int] | Ints) -> Ints:
-    if isinstance(counts, np.ndarray):
-        return np.concatenate(([0], np.cumsum(counts, dtype=np.int64)))
-    return np.fromiter(accumulate(counts, initial=0), np.int64, len(counts) + 1)
+def _coded(labels: Sequence[Name] | Ints) -> tuple[Ints, list[Any]]:
+    if not isinstance(labels, np.ndarray):
+        return encode(labels)
+    if 0 <= labels.min() <= labels.max() <= len(labels):
+        used = np.bincount(labels) > 0
+        return (np.cumsum(used) - 1)[labels], np.flatnonzero(used).tolist()
+    return encode(labels.tolist())
+
+
+def by_label_name(labels: Sequence[Name | None], option: Any, name: str) -> dict[int, tuple[Name, Any]]:
+    """For each label that an option names, its key and value there. JSON's keys are text, so "3" names 3 too."""
+    if not isinstance(option, Mapping):
+        raise InputError((name,), "Expected an object with a class as each key")
+    keys = {as_name(key, (name, str(key))): key for key in option}
+    found = ((code, label if label in keys else str(label)) for code, label in enumerate(labels) if label is not None)
+    return {code: (key, option[keys[key]]) for code, key in found if key in keys}
 
 
 @dataclass(slots=True)
@@ -57,6 +73,8 @@ class Table:
     """NaN for a shape without one."""
     attributes: Mapping[str, Sequence[Any]] | None = None
     """A column for each name, with None for a shape that lacks it."""
+    source_rows: Ints | None = None
+    """Where the shapes came as columns, the row of each, for errors."""
 
     @classmethod
     def of(
@@ -68,44 +86,115 @@ class Table:
         groups: list[ShapeGroup],
         *,
         image_sizes: Floats | None = None,
-        labels: Sequence[Name] | None = None,
+        labels: Sequence[Name] | Ints | None = None,
         ignore: Flags | None = None,
         **columns: Any,
     ) -> "Table":
         """From names and counts that are known to be right: the annotations of each image, and the labeler and the
         shapes of each annotation. `as_table` is the way in that checks."""
-        first_shape = _offsets(shape_counts)
-        count, (labeler, labeler_names) = first_shape[-1], encode(labelers)
-        label, label_names = (np.zeros(count, np.int64), [None]) if labels is None or not count else encode(labels)
+        first_shape = offsets_of(shape_counts)
+        count, (labeler, labeler_names) = first_shape.item(-1), encode(labelers)
+        label, label_names = (np.zeros(count, np.int64), [None]) if labels is None or not count else _coded(labels)
         flags = np.zeros(count, np.bool_) if ignore is None else ignore
-        by_image = image_ids, image_sizes, _offsets(viewers)
+        by_image = image_ids, image_sizes, offsets_of(viewers)
         return cls(*by_image, labeler_names, labeler, first_shape, groups, label_names, label, flags, **columns)
 
     def image_of_shapes(self) -> Ints:
         return np.repeat(np.arange(len(self.image_ids)), np.diff(self.first_shape[self.first_annotation]))
 
+    def images_of(self, shapes: Ints) -> Ints:
+        annotations = np.searchsorted(self.first_shape, shapes, "right") - 1
+        return np.searchsorted(self.first_annotation, annotations, "right") - 1
+
+    def shape_loc(self, shape: int, column: str = "boxes") -> Location:
+        """Where the caller gave a shape's entry of a nested column."""
+        if self.source_rows is not None:
+            return "images", {"boxes": "box", "scores": "score"}[column], int(self.source_rows[shape])
+        annotation = int(np.searchsorted(self.first_shape, shape, "right")) - 1
+        image = int(np.searchsorted(self.first_annotation, annotation, "right")) - 1
+        place = annotation - int(self.first_annotation[image])
+        return "images", image, "annotations", place, column, shape - int(self.first_shape[annotation])
+
+    def shape_ids(self) -> Sequence[Name]:
+        """`ids`, or else each shape's index in its annotation."""
+        if self.ids is not None:
+            return self.ids
+        places: list[Name] = (
+            np.arange(len(self.label)) - np.repeat(self.first_shape[:-1], np.diff(self.first_shape))
+        ).tolist()
+        return places
+
+    def filtered(self, min_score: float | None = None, label_map: Mapping[Name, Name] | None = None) -> "Table":
+        """Without the shapes that score below `min_score`, and with classes renamed. Shapes keep their ids."""
+        table = self
+        names: list[Any] = list(self.label_names)
+        least = None if min_score is None else as_number(min_score, "min_score")
+        if least is not None and self.scores is not None and (low := self.scores < least).any():
+            table = self._without(low)
+        if label_map is not None:
+            for code, (key, name) in by_label_name(names, label_map, "label_map").items():
+                names[code] = as_name(name, ("label_map", str(key)))
+        if not len(table.label) or names == [None]:
+            return replace(table, label_names=[None])
+        used = np.flatnonzero(np.bincount(table.label))
+        codes = np.zeros(len(names), np.int64)
+        codes[used], label_names = encode([names[code] for code in used.tolist()])
+        return replace(table, label_names=label_names, label=codes[table.label])
+
+    def _without(self, dropped: Flags) -> "Table":
+        kept, before = np.flatnonzero(~dropped), np.concatenate(([0], np.cumsum(~dropped)))
+
+        def own(column: Sequence[Any]) -> list[Any]:
+            return list(map(column.__getitem__, kept.tolist()))
+
+        def remaining(group: ShapeGroup) -> ShapeGroup:
+            if group.positions is None:
+                return group._replace(rows=group.rows[kept])
+            rows = np.flatnonzero(~dropped[group.positions])
+            return ShapeGroup(group.convention, group.rows[rows], before[group.positions[rows]])
+
+        return replace(
+            self,
+            first_shape=before[self.first_shape],
+            groups=list(map(remaining, self.groups)),
+            label=self.label[kept],
+            ignore=self.ignore[kept],
+            ids=own(self.shape_ids()),
+            scores=None if self.scores is None else self.scores[kept],
+            attributes=self.attributes and {name: own(column) for name, column in self.attributes.items()},
+            source_rows=None if self.source_rows is None else self.source_rows[kept],
+        )
+
     def sized_convention(self, group: ShapeGroup) -> dict[str, Any]:
-        """The keywords with which the library's other calls read a group's rows."""
         if not FORMATS[group.convention["format"]].whole or self.image_sizes is None:
             return dict(group.convention)
         images = self.image_of_shapes()
         sizes = self.image_sizes[images if group.positions is None else images[group.positions]]
         return {**group.convention, "image_size": sizes}
 
-    def rows_as(self, format: str) -> Any:
-        """Every shape as a row of one format in pixels, which must be able to hold them all."""
-        parts = [
-            group.rows
-            if group.convention["format"] == format
-            else convert(group.rows, {"format": format}, **self.sized_convention(group))
-            for group in self.groups
-        ]
-        if len(parts) == 1:
-            return parts[0]
-        rows = np.empty((len(self.label), FORMATS[format].width))
-        for group, part in zip(self.groups, parts, strict=True):
-            rows[group.positions] = part
-        return rows
+    def parts_at(self, shapes: Ints) -> Iterator[tuple[ShapeGroup, Ints, Ints]]:
+        """For each group that has some of these shapes: where they stand among them, and in its own rows."""
+        for group in self.groups:
+            if group.positions is None:
+                yield group, np.arange(len(shapes)), shapes
+            elif len(group.positions):
+                rows = np.minimum(np.searchsorted(group.positions, shapes), len(group.positions) - 1)
+                if len(own := np.flatnonzero(group.positions[rows] == shapes)):
+                    yield group, own, rows[own]
+
+    def rows_as(self, format: str, shapes: Ints | None = None) -> Any:
+        """Some shapes, or all, as checked rows of one format in pixels. It must be able to hold each of them."""
+        shapes = np.arange(len(self.label)) if shapes is None else shapes
+        parts, places = [checked_rows([], format)], [shapes[:0]]
+        for group, own, rows in self.parts_at(shapes):
+            part, convention = group.rows[rows], dict(group.convention)
+            if FORMATS[convention["format"]].whole and self.image_sizes is not None:
+                convention["image_size"] = self.image_sizes[self.images_of(shapes[own])]
+            # A caller's budget has paid for these shapes already.
+            with Budget():
+                parts.append(part if convention["format"] == format else convert(part, format, **convention))
+            places.append(own)
+        return parts[1] if len(parts) == 2 else concatenate_rows(parts)[np.argsort(np.concatenate(places))]
 
     def nested(self, format: str) -> list[dict[str, Any]]:
         """The same as a list of images, with boxes as `rows_as` gives them."""

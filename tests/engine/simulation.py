@@ -64,3 +64,13 @@ def one_image(**drawn):
         {"labeler": name, **(one if isinstance(one, dict) else {"boxes": one})} for name, one in drawn.items()
     ]
     return [{"id": "only", "annotations": annotations}]
+
+
+def with_attributes(rng, project):
+    """Each box gets a `state`, which may be left empty, and a `name` that may be mistyped."""
+    for one in (one for image in project for one in image["annotations"]):
+        count = len(one["boxes"])
+        states = rng.choice(["moored", "moving", "sunk", None], count, p=[0.6, 0.2, 0.1, 0.1])
+        names = rng.choice(["AURORA", "AURORE", "AUR0RA II", "XXXX"], count, p=[0.7, 0.1, 0.1, 0.1]).tolist()
+        one["attributes"] = [{"state": state, "name": name} for state, name in zip(states, names, strict=True)]
+    return project

@@ -20,18 +20,23 @@ def assert_figures(score, outcomes):
 
 
 @pytest.mark.parametrize("gold", [None, "A"])
-@pytest.mark.parametrize("threshold", [0, 0.3, 0.5, 0.7])
-def test_every_table_equals_exhaustive_search(rng, threshold, gold):
-    for _ in range(8):
+@pytest.mark.parametrize(
+    ("threshold", "rules"),
+    [(0, {}), (0.3, {}), (0.5, {}), (0.7, {}), (0.6, {"label_thresholds": {0: 0.2, 1: 0.8}}), (0.8, {"tolerance": 6})],
+)
+def test_every_table_equals_exhaustive_search(rng, threshold, rules, gold):
+    for _ in range(6):
         project = messy_project(rng)
-        report = rotiou.agreement(project, threshold, gold=gold, **DEG)
-        everything, compared = reference.outcomes(project, threshold, gold), reference.comparisons(project, gold)
+        report = rotiou.agreement(project, threshold, gold=gold, **rules, **DEG)
+        everything = reference.outcomes(project, threshold, gold, **rules)
+        compared = reference.comparisons(project, gold)
         annotations = [one for image in project for one in image["annotations"]]
         assert_figures(report, everything)
 
         assert [row.threshold for row in report.thresholds] == pytest.approx(np.linspace(0.5, 0.95, 10))
         for row in report.thresholds[:7:2]:
-            f1, _, matches, boxes = reference.figures(reference.outcomes(project, row.threshold, gold))
+            anew = reference.outcomes(project, row.threshold, gold, tolerance=rules.get("tolerance", 0))
+            f1, _, matches, boxes = reference.figures(anew)
             assert (row.f1, row.matches, row.boxes) == pytest.approx((f1, matches, boxes))
 
         assert [row.labeler for row in report.labelers] == sorted({one["labeler"] for one in annotations})
@@ -57,6 +62,11 @@ def test_every_table_equals_exhaustive_search(rng, threshold, gold):
         for row in report.confusion:
             cells[row.label, None], cells[None, row.label] = row.missed, row.extra
         assert cells == reference.confusion(everything, gold)
+
+        assert sum(row.boxes for row in report.sizes) == report.boxes
+        for row in report.sizes:
+            own = [one for one in everything if row.min_size <= one.size < (row.max_size or np.inf)]
+            assert (row.f1, row.matches, row.boxes) == pytest.approx(np.delete(reference.figures(own), 1))
 
         assert {row.id: row.labelers for row in report.images} == {i["id"]: len(i["annotations"]) for i in project}
         for row in report.images:
@@ -132,11 +142,20 @@ def test_every_null_figure_has_its_reason(rng):
 
 def test_the_reason_is_true_where_flags_leave_nothing_to_count():
     project = one_image(A={"boxes": [BOX], "ignore": [True]}, B=[[0, 0, 10, 7, 0]])
-    excused, strict = rotiou.agreement(project, **DEG), rotiou.agreement(project, 0.9, **DEG)
+    excused = rotiou.agreement(project, **DEG)
     assert excused.f1 is None
     assert "ignore" in excused.warnings[0]
-    assert strict.thresholds[0].f1 is None
-    assert any("thresholds" in text and "0.5" in text for text in strict.warnings)
+    inside = {"boxes": [BOX, [0, 0, 99, 99, 0]], "ignore": [False, True]}
+    report = rotiou.agreement(one_image(A=inside, B=inside | {"boxes": [[1, 0, 10, 10, 0], [0, 0, 99, 99, 0]]}), **DEG)
+    assert (report.f1, report.thresholds[-1].f1) == (1, None)
+    assert any("thresholds" in text and "0.95" in text for text in report.warnings)
+
+
+@pytest.mark.parametrize(("inside", "boxes"), [(0.49, 1), (0.5, 0), (1, 0)])
+def test_a_box_is_excused_if_half_of_it_lies_in_one_flagged_box(inside, boxes):
+    region = {"boxes": [[0, 0, 1000, 1000]], "ignore": [True]}
+    word = [[1000 - 100 * inside, 5, 1100 - 100 * inside, 25]]
+    assert rotiou.agreement(one_image(A=region, B=word), format="xyxy").boxes == boxes
 
 
 @pytest.mark.parametrize("project", [[], one_image(), one_image(A=[BOX]), one_image(A=[], B=[])])
@@ -215,6 +234,10 @@ def second(**fields):
         ({"labels": np.array([[1]])}, ("labels", 0), "string or an integer"),
         ({"ids": [None]}, ("ids", 0), "string or an integer"),
         ({"ignore": ["no"]}, ("ignore", 0), "true or false"),
+        ({"scores": ["high"]}, ("scores", 0), "finite number"),
+        ({"scores": np.array([np.inf])}, ("scores", 0), "finite number"),
+        ({"attributes": [{"name": ["a"]}]}, ("attributes", 0, "name"), "Expected a string"),
+        ({"attributes": {"name": "a"}}, ("attributes",), "one entry for each box"),
         ({"score": 1}, ("score",), "Unknown field"),
     ],
 )
@@ -229,6 +252,13 @@ def test_a_bad_annotation_is_named(call, fields, loc, words):
     [
         (one_image() * 2, DEG, ("images", 1, "id"), "'only' is listed twice"),
         (one_image()[0], DEG, ("images",), "list of images"),
+        ("images", DEG, ("images",), "list of images, or a table"),
+        (second(), {**DEG, "include": ["conflict"]}, ("include", 0), "one of .*conflicts"),
+        (second(), {**DEG, "label_thresholds": {"x": 2}}, ("label_thresholds", "x"), "from 0 to 1"),
+        (second(), {**DEG, "label_map": {1: None}}, ("label_map", "1"), "string or an integer"),
+        (second(), {**DEG, "tolerance": -1}, ("tolerance",), "from 0"),
+        (second(), {**DEG, "text_attributes": "name"}, ("text_attributes",), "list of names"),
+        (second(), {**DEG, "gold": "A", "partial_gold": "B"}, ("partial_gold",), "not both"),
         ([{"id": 1}], DEG, ("images", 0, "annotations"), "required"),
         (one_image(), {"format": "yolo"}, ("images", 0, "image_size"), "relative"),
         (second(), {**DEG, "gold": "Z"}, ("gold",), "No annotation is by the labeler 'Z'"),

@@ -123,3 +123,41 @@ def test_fused_concave_quads_are_valid(rng):
 def test_min_votes_is_checked(rng):
     with pytest.raises(rotiou.InputError, match="min_votes: Expected a whole number of at least 1"):
         rotiou.consensus(careful_project(rng, images=1), min_votes=0, **DEG)
+
+
+def test_gold_wins_on_its_own_images():
+    tug, ship = (
+        {"boxes": [[1, 0, 10, 10, 0], [0, 50, 9, 9, 0]], "labels": ["tug"] * 2},
+        {"boxes": [BOX, FAR], "labels": ["ship"] * 2},
+    )
+    project = [*one_image(A=tug, B=tug, G=ship), {**one_image(A=tug, B=tug)[0], "id": "other"}]
+    golden, other = rotiou.consensus(project, gold="G", **DEG).images
+    assert [(one.box, one.label, one.votes, one.review) for one in golden.objects] == [
+        (BOX, "ship", 3, False),
+        (FAR, "ship", 1, False),
+    ]
+    assert [one.votes for one in golden.rejected] == [2]
+    assert [one.label for one in other.objects] == ["tug", "tug"]
+
+
+def test_a_near_miss_is_one_object_to_review():
+    off = [4, 0, 10, 10, 0]
+    (alone,) = rotiou.consensus(one_image(A=[BOX], B=[off]), **DEG).images[0].objects
+    assert (alone.box, alone.votes, alone.review) == ([2, 0, 10, 10, 0], 2, True)
+    (outvoted,) = rotiou.consensus(one_image(A=[BOX], B=[off], C=[BOX]), **DEG).images[0].objects
+    assert (outvoted.box, outvoted.votes, outvoted.review) == (BOX, 3, False)
+
+
+def test_at_threshold_0_each_parked_car_keeps_its_place():
+    cars = [[9.5 * at, 0, 10, 20, 0] for at in range(8)]
+    (image,) = rotiou.consensus(one_image(A=cars[:-1], B=cars[1:]), 0, **DEG).images
+    assert sorted(one.box for one in image.objects) == cars
+
+
+@pytest.mark.parametrize("convention", [DEG, QUAD], ids=name_of)
+def test_the_majoritys_heading_wins(rng, convention):
+    for truth in scene(rng, 30):
+        rows = jittered(rng, np.array([truth] * 3), 0.5) + np.outer(rng.permutation([0, 0, 180]), [0, 0, 0, 0, 1])
+        corners = rotiou.convert([fused(written(rows, convention), convention)], QUAD, **convention)[0]
+        angle = np.degrees(np.arctan2(corners[3] - corners[1], corners[2] - corners[0]))
+        assert abs((angle - truth[4] + 180) % 360 - 180) < 5

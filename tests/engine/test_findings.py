@@ -1,5 +1,8 @@
 """Mistakes planted in simulated labelers are found, and nobody else is blamed."""
 
+from collections import Counter
+from statistics import mode
+
 import numpy as np
 import pytest
 
@@ -143,3 +146,37 @@ def test_careless_angles_are_no_export_mistake(rng):
         for one in annotations_by(project, "C"):
             one["boxes"][:, 4] += rng.normal(0, 30, len(one["boxes"]))
         assert not any(one.export_mistake for one in rotiou.agreement(project, **DEG).labelers)
+
+
+@with_and_without_gold
+def test_each_labeler_gets_their_own_conflicts_and_confusions(rng, gold):
+    report = rotiou.agreement(messy_project(rng, images=100), gold=gold, **DEG)
+    for labeler in report.labelers:
+        own = [one for one in report.conflicts if one.labeler == labeler.labeler]
+        assert labeler.conflicts == Counter(one.type for one in own)
+        assert list(labeler.conflicts.values()) == sorted(labeler.conflicts.values(), reverse=True)
+        wrong = [one.labels for one in own if one.type == "mismatching_label"]
+        mixups = Counter((mode(labels[1:]), labels[0]) for labels in wrong)
+        assert [one.count for one in labeler.confusions] == [count for _, count in mixups.most_common(5)]
+        assert all(mixups[one.label, one.drawn_as] == one.count for one in labeler.confusions)
+
+
+def test_a_steady_hand_on_small_objects(rng):
+    project = careful_project(rng, "AB")
+    for one in (one for image in project for one in image["annotations"]):
+        buoys = (
+            np.arange(8)[:, None] * [50, 0, 0, 0, 0]
+            + [0, -500, 8, 8, 0]
+            + rng.uniform(-1.5, 1.5, (8, 5)) * [1, 1, 0, 0, 0]
+        )
+        one.update(boxes=np.vstack((one["boxes"], buoys)), labels=["ship"] * 8 + ["buoy"] * 8)
+    small, large = rotiou.agreement(project, **DEG).sizes
+    assert (small.max_size, small.f1 < 0.9, large.f1) == (16, True, 1)
+    assert rotiou.agreement(project, tolerance=4.25, **DEG).f1 == 1
+    assert rotiou.agreement(project, label_thresholds={"buoy": 0.2}, **DEG).f1 == 1
+
+
+def test_shapes_within_the_tolerance_match_without_overlap():
+    dots = one_image(A=[[0, 0, 1, 1, 0]], B=[[3, 0, 1, 1, 0]])
+    assert [rotiou.agreement(dots, tolerance=pixels, **DEG).matches for pixels in (2.9, 3)] == [0, 1]
+    assert rotiou.consensus(dots, tolerance=3, **DEG).images[0].objects[0].box == [1.5, 0, 1, 1, 0]

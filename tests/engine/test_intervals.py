@@ -4,9 +4,10 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from scipy.stats import t
 
 import rotiou
-from rotiou.review.statistics import f1_intervals
+from rotiou.review.intervals import f1_samples
 
 IMAGES, TRIALS, LABELERS = 50, 4000, 3
 # The objects in each image, and the chance that a labeler finds one there.
@@ -22,7 +23,12 @@ REGIMES = {
     ),
     "poor labelers": lambda rng, n: (rng.poisson(6, n), rng.beta(2, 4, n)),
     "near perfect": lambda rng, n: (rng.poisson(10, n), rng.beta(49, 1, n)),
+    "rare bad images": lambda rng, n: (rng.poisson(10, n), np.where(rng.random(n) < 0.05, 0.5, 0.98)),
 }
+
+
+def f1_intervals(group, count, matches, boxes):
+    return f1_samples(group, count, matches, boxes)[["low", "high"]].tolist()
 
 
 def simulate(rng, regime, images):
@@ -47,24 +53,44 @@ def coverages(name, image, found):
         truth = 2 * matches.sum() / boxes.sum()
         low, high = np.array(f1_intervals(np.repeat(np.arange(TRIALS), IMAGES), TRIALS, matches, boxes)).T
         coverage = np.mean((low <= truth) & (truth <= high))
-        print(f"\n{name}, {scope}: F1 {truth:.2f}, covered {coverage:.1%}")
+        print(f"\n{name}, {scope}: F1 {truth:.2f}, covered {coverage:.1%}, mean width {np.mean(high - low):.4f}")
         yield coverage
 
 
 @pytest.mark.parametrize("regime", REGIMES)
 def test_coverage_at_50_images(rng, regime):
     for coverage in coverages(regime, *simulate(rng, REGIMES[regime], IMAGES * TRIALS)):
-        assert 0.92 <= coverage <= 0.98
+        # To cover the samples that hold no rare bad image, an interval must be generous with the rest.
+        assert 0.93 <= coverage <= (1 if regime == "rare bad images" else 0.98)
 
 
-def test_the_known_limit_of_rare_bad_images(rng):
-    """One sample in thirteen holds none of the bad images, and so no sign that they exist."""
+def test_a_usual_interval_is_no_wider_than_it_has_to_be(rng):
+    matches, boxes = tallies(*simulate(rng, REGIMES["even"], IMAGES * TRIALS), IMAGES * TRIALS, ALL_PAIRS)
+    low, high = np.array(f1_intervals(np.repeat(np.arange(TRIALS), IMAGES), TRIALS, matches, boxes)).T
+    true_spread = np.std(2 * matches.reshape(TRIALS, -1).sum(axis=1) / boxes.reshape(TRIALS, -1).sum(axis=1))
+    assert np.mean(high - low) < 4 / 3 * 2 * 1.96 * true_spread
 
-    def regime(rng, n):
-        return rng.poisson(10, n), np.where(rng.random(n) < 0.05, 0.5, 0.98)
 
-    for coverage in coverages("rare bad images", *simulate(rng, regime, IMAGES * TRIALS)):
-        assert coverage >= 0.95 * (1 - 0.95**IMAGES)
+@pytest.mark.parametrize("images", [2, 3, 10, 50, 400])
+def test_nobody_has_a_higher_lower_bound_than_a_flawless_labeler(rng, images):
+    for _ in range(300):
+        gold = rng.poisson(rng.choice([0.7, 3, 20, 500]), images) + (np.arange(images) < 2)
+        missed = rng.binomial(gold, rng.choice([0, 0.001, 0.02, 0.3]))
+        extra = rng.poisson(rng.choice([0, 0.05, 1]), images) if rng.random() < 0.8 else np.ones(images, int)
+        matches, boxes = np.r_[gold, gold - missed], np.r_[2 * gold, 2 * gold - missed + extra]
+        (flawless, _), (other, _) = f1_intervals(np.repeat([0, 1], images), 2, matches, boxes)
+        assert flawless >= other
+
+
+@pytest.mark.parametrize("images", [2, 3, 8, 11, 12, 40, 1000])
+def test_a_plain_sample_gets_students_interval(images):
+    """With equal images of very many boxes, Wilson's interval is the mean, give or take t standard errors."""
+    shares = np.resize([0.3, 0.3001], images * 2)[:images]
+    ((low, high),) = f1_intervals(
+        np.zeros(images, int), 1, np.rint(shares * 1e8).astype(int), np.full(images, 2 * 10**8)
+    )
+    error = np.std(shares, ddof=1) / images**0.5
+    assert (high - low) / 2 == pytest.approx(t.ppf(0.975, images - 1) * error, rel=1e-4)
 
 
 @pytest.mark.parametrize("regime", REGIMES)

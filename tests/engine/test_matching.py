@@ -1,18 +1,12 @@
 import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
+from scipy.sparse.csgraph import connected_components
 
 import rotiou
-from rotiou.cpu import assignment
 from tests.engine.reference import best_matching, reaches
 from tests.engine.writing import DEG, QUAD, assert_close, written
 from tests.families import boxes, on_a_grid
-
-
-@pytest.fixture(params=["dense", "sparse"])
-def solver(request, monkeypatch):
-    """Sends every contested group to one of the two solvers."""
-    monkeypatch.setattr(assignment, "_CELLS_FOR_AN_EDGE", 10**9 if request.param == "dense" else 0)
 
 
 def assert_optimal(found, ious, allowed, best):
@@ -26,7 +20,6 @@ def assert_optimal(found, ious, allowed, best):
     assert_close(sum(ious[pair] for pair in pairs), sum(ious[pair] for pair in best))
 
 
-@pytest.mark.usefixtures("solver")
 @pytest.mark.parametrize("threshold", [0, 0.25, 0.5])
 def test_matching_equals_exhaustive_search(rng, threshold):
     for trial in range(100):
@@ -40,17 +33,15 @@ def test_matching_equals_exhaustive_search(rng, threshold):
 
 @pytest.mark.parametrize(("count_a", "count_b", "spread"), [(900, 900, 1100), (1200, 500, 1100), (500, 1200, 1300)])
 @pytest.mark.parametrize("tied", [False, True])
-def test_large_sparse_groups_equal_the_dense_solver(rng, monkeypatch, count_a, count_b, spread, tied):
+def test_large_groups_equal_scipys_solver(rng, count_a, count_b, spread, tied):
     a, b = boxes(rng, count_a, spread), boxes(rng, count_b, spread)
     if tied:
         a, b = (np.round(rows / 20) * [20, 20, 0, 0, 0] + [0, 0, 60, 60, 0] for rows in (a, b))
-    sizes, solve = [], assignment._solve_sparse
-    monkeypatch.setattr(assignment, "_solve_sparse", lambda left, *rest: sizes.append(len(left)) or solve(left, *rest))
     ious = rotiou.matrix(a, b, **DEG)
     allowed = reaches(ious, 0.02)
     picks = zip(*linear_sum_assignment((2000 + ious) * allowed, maximize=True), strict=True)
     assert_optimal(rotiou.match(a, b, 0.02, **DEG), ious, allowed, [pair for pair in picks if allowed[pair]])
-    assert sizes[0] > 1000
+    assert np.bincount(connected_components(allowed @ allowed.T)[1]).max() > 100
 
 
 def test_a_chain_of_100_000_boxes_takes_the_most_matches_over_the_closest():

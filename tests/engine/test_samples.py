@@ -55,3 +55,11 @@ def test_dota(samples, image):
             rotiou.match(truth, found, labels_a=classes, labels_b=labels, format="quad").matches
         ),
     } == pytest.approx(load(samples, "expected.json")[f"dota/{image}.txt"], abs=1e-9)
+
+
+def test_two_peoples_outlines(samples):
+    files = sorted((samples / "geojson").rglob("*json"))
+    drawn = [{"labeler": at, "boxes": json.loads(path.read_text())["features"]} for at, path in enumerate(files)]
+    report = rotiou.agreement([{"id": 1, "annotations": drawn}], format="geojson")
+    expected = load(samples, "expected.json")["geojson"]
+    assert {name: getattr(report, name) for name in expected} == pytest.approx(expected, abs=1e-9)

@@ -1,163 +1,243 @@
-"""Puts the agreement report together."""
+"""The agreement report: score runs of images, merge their tallies, and finish with intervals and names."""
 
-from collections.abc import Iterator, Sequence
-from typing import Unpack
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, reduce
+from operator import or_
+from typing import Any, NamedTuple, Unpack, get_args
 
 import numpy as np
 
-from rotiou.inputs.arrays import Ints, Name, as_number, select
+from rotiou.errors import InputError
+from rotiou.inputs.arrays import Floats, Ints, Name, as_number
 from rotiou.inputs.conventions import ConventionFields
-from rotiou.matching import share
-from rotiou.review import tallies
-from rotiou.review.angle_check import Suspicion, suspect_angles
-from rotiou.review.annotations import Annotations, read_annotations
-from rotiou.review.bias import labeler_biases
-from rotiou.review.columns import named, shares, totals
-from rotiou.review.conflicts import find_conflicts, list_conflicts
-from rotiou.review.given import Images
-from rotiou.review.objects import Gathering
-from rotiou.review.pairing import pair_up
-from rotiou.review.report import Agreement, Bias, ImageScore, LabelerScore
-from rotiou.review.statistics import f1_intervals, nominal_alpha, verdict
-from rotiou.review.tallies import Tally
-from rotiou.runtime.budget import current_budget
+from rotiou.inputs.tables import Annotations, as_table
+from rotiou.review import scoring, sections
+from rotiou.review.angle_check import suspect_angles
+from rotiou.review.attributes import Attribute, attribute_score, coded_attributes, nominal_alpha, sum_attribute
+from rotiou.review.explanations import reasons_for_nulls, some
+from rotiou.review.intervals import part_scores
+from rotiou.review.merging import KeyedSums, Lists, Sums, Tallies, folded, merged
+from rotiou.review.report import Agreement, Section
+from rotiou.review.rules import MatchRule, as_scored, labeler_code, match_rule, unused_labels
+from rotiou.review.runs import REMEDY, WORK_FOR_A_COST, Scope, name_keys, overlaps_of, split_into_runs
+from rotiou.review.shapes import check_shapes, headings
+from rotiou.review.verdicts import give_verdicts
+from rotiou.review.worklist import image_scores, listed_conflicts, worst_first
+from rotiou.runtime.budget import Budget, current_budget
+from rotiou.runtime.collector import collector_paused
+from rotiou.runtime.threads import in_slices
+from rotiou.table import Table
 
-_NAMES_SHOWN = 5
+SECTIONS: frozenset[Section] = frozenset(get_args(Section))
+_STEPS: dict[Section, int] = {
+    "class_alpha": scoring.ALPHA,
+    "thresholds": scoring.SWEEP,
+    "labelers": scoring.PAIRS | scoring.HABITS | scoring.FIND,
+    "pairs": scoring.PAIRS,
+    "images": scoring.FIND,
+    "conflicts": scoring.FIND | scoring.LIST,
+}
+# A report of fewer leaves the host's collector alone.
+_MANY_RECORDS = 500
+_WITHOUT_CONFLICTS = f"leave conflicts out of include, or {REMEDY}"
+_NO_ASPECTS = np.empty((0, 0))
+# What a pair of labelers, and a comparison that is kept for the verdicts, take of the budget's values.
+_PAIR_VALUES, _COMPARISON_VALUES = 16, 2
 
 
-def _labeler_scores(
-    work: Annotations,
-    by_annotation: Tally,
-    biases: list[Bias | None],
-    suspicions: dict[int, Suspicion],
-    target: float | None,
-) -> list[LabelerScore]:
-    count = len(work.labeler_names)
-    tally = by_annotation.pooled(work.labeler, count)
-    f1, mean_iou, matches, boxes = tally.figures()
-    precision, recall = shares(tally.matches, tally.own), shares(tally.matches, tally.other)
-    intervals = f1_intervals(work.labeler, count, by_annotation.matches, by_annotation.boxes)
-    images, drawn = (
-        totals(work.labeler, count).tolist(),
-        totals(work.labeler, count, tallies.drawn_by_annotation(work)).tolist(),
+class _Plan(NamedTuple):
+    """All that scoring a run needs."""
+
+    table: Table
+    scope: Scope
+    rule: MatchRule
+    label_keys: Ints
+    attributes: list[Attribute]
+    headings: Floats | None
+    max_turn: float  # Negative for none.
+    steps: int
+    budget: Budget
+
+
+def _aspects(plan: _Plan, shapes: slice) -> Floats:
+    """A row for the headings and one for each attribute, with NaN for what is not compared."""
+    if plan.headings is None and not plan.attributes:
+        return _NO_ASPECTS
+    codes = [attribute.codes[shapes] for attribute in plan.attributes]
+    rows = [] if plan.headings is None else [plan.headings[shapes]]
+    return np.array(rows + [np.where(row < 0, np.nan, row) for row in codes])
+
+
+def _score(plan: _Plan, span: tuple[int, int]) -> Tallies:
+    table, rule, budget = plan.table, plan.rule, plan.budget
+    found = overlaps_of(table, span, plan.scope, (rule.floor, rule.tolerance), plan.label_keys, budget)
+    (sums, keyed, lists), matches, work, values = scoring.score_run(
+        found.fields,
+        found.prepared.boxes,
+        (rule.thresholds, _aspects(plan, found.shapes), plan.max_turn),
+        (span[0], found.shapes.start),
+        len(table.labeler_names),
+        plan.steps,
+        (budget.work, budget.max_values),
     )
-    return [
-        LabelerScore(
-            labeler=name,
-            f1=f1[at],
-            f1_interval=intervals[at],
-            verdict=None if target is None or at == work.gold else verdict(intervals[at], target),
-            precision=precision[at],
-            recall=recall[at],
-            mean_iou=mean_iou[at],
-            matches=matches[at],
-            boxes=boxes[at],
-            images=images[at],
-            drawn=drawn[at],
-            bias=None if at == work.gold else biases[at],
-            export_mistake=suspicions[at].mistake if at in suspicions else None,
-        )
-        for at, name in enumerate(work.labeler_names)
-    ]
+    budget.spend(work, len(lists[2]) * _COMPARISON_VALUES, REMEDY)
+    if plan.steps & scoring.LIST:
+        budget.spend(values=values, remedy=_WITHOUT_CONFLICTS)
+    budget.hold(values, REMEDY)
+    compared = plan.attributes if plan.steps & scoring.MATCHES else ()
+    by_attribute = [sum_attribute(attribute, found.shapes, matches, budget) for attribute in compared]
+    return Tallies(Sums(*sums), KeyedSums(*keyed), Lists(*lists), by_attribute)
 
 
-def _worst_first(by_image: Tally) -> Ints:
-    """By F1, then by the most unmatched boxes, then by the loosest matches. Images without a score come last."""
-    f1 = np.where(by_image.boxes > 0, 2 * by_image.matches / np.maximum(by_image.boxes, 1), np.inf)
-    return np.lexsort((by_image.iou / np.maximum(by_image.matches, 1), 2 * by_image.matches - by_image.boxes, f1))
+def _tally(plan: _Plan) -> Tallies:
+    table = plan.table
+    dense_rows = len(table.labeler_names) + len(table.label_names)
+    dense_rows += sum([len(one.values) for one in plan.attributes if not one.is_text])
+    spans, cost = split_into_runs(table, plan.scope, dense_rows)
+    if len(spans) == 1:
+        return _score(plan, spans[0])
+
+    def within_budget(held: Tallies) -> None:
+        plan.budget.hold(len(held.keyed.pairs) * _PAIR_VALUES, f"leave pairs and labelers out of include, or {REMEDY}")
+
+    def score_some(first: int, last: int) -> list[Tallies]:
+        return folded((_score(plan, span) for span in spans[first:last]), within_budget)
+
+    whole = merged([part for parts in in_slices(score_some, len(spans), cost * WORK_FOR_A_COST) for part in parts])
+    within_budget(whole)
+    return whole
 
 
-def _some(names: Sequence[object]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(map(repr, names[:_NAMES_SHOWN])) + (f" and {more:,} more" if more > 0 else "")
+def _as_sections(include: Any) -> frozenset[Section]:
+    if include is None:
+        return SECTIONS
+    if not isinstance(include, list | tuple | set | frozenset):
+        raise InputError(("include",), 'Expected a list of sections, such as ["conflicts"]')
+    for index, name in enumerate(include):
+        if not isinstance(name, str) or name not in SECTIONS:
+            raise InputError(("include", index), f"Expected one of {', '.join(get_args(Section))}")
+    return frozenset(include)
 
 
-def _reasons_for_nulls(report: Agreement) -> Iterator[str]:
-    others = "another labeler" if report.gold is None else "gold"
-    if report.f1 is None:
-        cause = (
-            "the labelers who share an image drew nothing, or only what was flagged ignore"
-            if report.pairs
-            else f"no labeler shares an image with {others}"
-        )
-        yield f"f1 and the figures that rest on it are undefined, because {cause}."
-        return
-    if report.f1_interval is None:
-        yield "f1_interval is undefined: it needs two images with boxes to compare."
-    if report.class_alpha is None:
-        yield "class_alpha is undefined: it needs two classes among the objects that two or more labelers drew."
-    scored = [one for one in report.labelers if one.f1 is not None]
-    unscored = [one.labeler for one in report.labelers if one.f1 is None]
-    seen_once = [one.labeler for one in scored if one.f1_interval is None]
-    one_sided = [one.labeler for one in scored if None in (one.precision, one.recall)]
-    all_ignored = [one.threshold for one in report.thresholds if one.f1 is None]
-    for figure, whom, names in (
-        ("f1", "thresholds at which every box lies on one flagged ignore", all_ignored),
-        ("f1", f"labelers with no boxes to compare with {others}", unscored),
-        ("f1_interval", "labelers who were compared on one image only", seen_once),
-        ("precision or recall", "labelers who drew nothing, or whose partners drew nothing", one_sided),
-        ("f1", "pairs who drew nothing on their images", [one.labelers for one in report.pairs if one.f1 is None]),
-        ("f1", "classes that were never compared", [one.label for one in report.labels if one.f1 is None]),
-        ("f1", "images with no boxes to compare", [one.id for one in report.images if one.f1 is None]),
-    ):
-        if names:
-            yield f"{figure} is undefined for {whom}: {_some(names)}."
-    tables = report.labelers, report.pairs, report.labels, report.images
-    if any(one.boxes and not one.matches for table in tables for one in table):
-        yield "mean_iou is undefined wherever nothing matched, and so is the bias of a labeler with no paired box."
+@cache
+def _steps_for(wanted: frozenset[Section]) -> int:
+    return reduce(or_, (_STEPS.get(name, 0) for name in wanted), 0)
+
+
+def _scope(table: Table, gold: Any, partial_gold: Any) -> Scope:
+    if partial_gold is None:
+        return Scope(labeler_code(table, gold, "gold"), gold is not None, gold is None, True)
+    if gold is not None:
+        raise InputError(("partial_gold",), "Give gold or partial_gold, not both", "contradiction")
+    return Scope(labeler_code(table, partial_gold, "partial_gold"), True, True, True)
+
+
+def _add_labelers(report: Agreement, plan: _Plan, tallies: Tallies) -> None:
+    report.labelers, suspects = sections.labeler_scores(plan.table, tallies, plan.scope)
+    if suspects:
+        for labeler, suspicion in suspect_angles(plan.table, plan.scope, suspects, plan.budget).items():
+            report.labelers[labeler].export_mistake = suspicion.mistake
+            report.warnings.append(suspicion.warning)
+    if report.target is not None:
+        report.warnings += give_verdicts(report.labelers, tallies, plan.scope.gold, report.target)
+
+
+def _add_intervals(report: Agreement, scope: Scope, images: Any) -> None:
+    if len(images) > 1:
+        report.f1_interval = part_scores(np.zeros(len(images), np.int64), 1, images)[0].f1_interval
+    if scope.against_gold and scope.between_peers:
+        report.between_peers, report.against_gold = part_scores(images["has_gold"], 2, images)
+
+
+def _add_attributes(report: Agreement, plan: _Plan, tallies: Tallies) -> None:
+    report.attributes = list(map(attribute_score, plan.attributes, tallies.attributes))
+    for attribute, score in zip(plan.attributes, report.attributes, strict=True):
+        if attribute.unused_by and score.compared:
+            names = some([plan.table.labeler_names[at] for at in attribute.unused_by])
+            report.warnings.append(f"The attribute {score.name!r} is not compared for {names}, who never give it.")
+
+
+def _finish(plan: _Plan, tallies: Tallies, wanted: frozenset[Section], target: float | None) -> Agreement:
+    table, scope, lists = plan.table, plan.scope, tallies.lists
+    by_label = tallies.sums.labels.tolist() if len(table.label) else []
+    matches = boxes = 0
+    iou = 0j
+    for row in by_label:
+        matches, iou, boxes = matches + row[0], iou + row[1], boxes + row[2]
+    f1, mean_iou = 2 * matches / boxes if boxes else None, (iou.real + iou.imag) / matches if matches else None
+    gold = None if scope.gold < 0 else table.labeler_names[scope.gold]
+    report = Agreement(f1, None, matches, boxes, mean_iou, None, plan.rule.threshold, gold, target, *[None] * 11, [])  # type: ignore[arg-type, call-arg]
+    if "f1_interval" in wanted:
+        _add_intervals(report, scope, lists.images)
+    if "class_alpha" in wanted:
+        report.class_alpha = nominal_alpha([row[6] for row in by_label], [row[7] for row in by_label])
+    if "thresholds" in wanted:
+        report.thresholds = sections.threshold_scores(tallies.sums.sweep, boxes)
+    if "labelers" in wanted:
+        _add_labelers(report, plan, tallies)
+    if "pairs" in wanted:
+        report.pairs = sections.pair_scores(table, tallies)
+    if "labels" in wanted:
+        report.labels = sections.label_scores(table, by_label)
+    if "confusion" in wanted:
+        report.confusion = sections.confusion_rows(table, by_label, tallies.keyed.confusions)
+    if "sizes" in wanted:
+        report.sizes = sections.size_scores(tallies.sums.sizes)
+    if "attributes" in wanted:
+        _add_attributes(report, plan, tallies)
+    if "images" in wanted or "conflicts" in wanted:
+        ids, ordered = worst_first(table, lists)
+        if "images" in wanted:
+            report.images = image_scores(ids, ordered.images)
+        if "conflicts" in wanted:
+            report.conflicts = listed_conflicts(table, ordered, plan.headings, plan.attributes)
+    compared = boxes > 0 or np.any((lists.images["viewers"] > 1) & (lists.images["has_gold"] | scope.between_peers))
+    report.warnings += reasons_for_nulls(report, wanted, scope.between_peers, bool(compared))
+    return report
 
 
 def agreement(
-    images: Images,
+    images: Annotations,
     threshold: float = 0.5,
     *,
     gold: Name | None = None,
+    partial_gold: Name | None = None,
     target: float | None = None,
+    include: Iterable[Section] | None = None,
+    min_score: float | None = None,
+    label_map: Mapping[Name, Name] | None = None,
+    label_thresholds: Mapping[Name, float] | None = None,
+    tolerance: float | None = None,
+    max_turn: float | None = None,
+    text_attributes: Sequence[str] | None = None,
     **convention: Unpack[ConventionFields],
 ) -> Agreement:
     """How well several labelers agree, who needs coaching, and which images to review first.
 
-    Each image is {"id", "annotations", "image_size"?}, and each annotation is {"labeler", "boxes", "labels"?,
-    "ids"?, "ignore"?}. With `gold`, labelers are compared with that labeler alone. With `target`, an F1, each
-    gets a verdict.
+    `images` is anything that `as_table` takes. With `gold`, labelers are compared with that labeler alone; with
+    `partial_gold`, with that labeler on their images and with each other on the rest. With `target`, an F1, each
+    gets a verdict. `include` lists the sections to compute. docs/agreement.md defines the rules of a match.
     """
-    threshold, budget = as_number(threshold, "threshold", 0, 1), current_budget()
+    given, wanted = as_table(images, **convention), _as_sections(include)
+    table = as_scored(given, min_score, label_map)
+    rule, scope = match_rule(table, threshold, label_thresholds, tolerance), _scope(table, gold, partial_gold)
     target = None if target is None else as_number(target, "target", 0, 1)
-    work = read_annotations(images, convention, gold)
-    pairing = pair_up(work, threshold, budget)
-    tally, pairs = tallies.by_comparison(work, pairing), tallies.pairs_of_labelers(work, pairing)
-    gathering = Gathering(work, pairing, budget)
-    found, objects = find_conflicts(work, pairing, gathering, threshold, budget)
-    suspicions, count = suspect_angles(work, budget), len(work.image_ids)
-
-    by_image = tally.pooled(work.image[pairing.comparisons.first], count)
-    order, matches, boxes = _worst_first(by_image), int(tally.matches.sum()), int(tally.boxes.sum())
-    image_columns = (
-        named(work.image_ids, order),
-        *select(by_image, order).figures(),
-        np.diff(work.first_annotation)[order].tolist(),
-        totals(work.image[found.annotation], count)[order].tolist(),
-    )
-    labels, confusion = tallies.label_scores(work, pairing)
-    by_annotation = tallies.by_annotation(work, pairing, tally)
-    report = Agreement(
-        f1=share(2 * matches, boxes),
-        f1_interval=f1_intervals(np.zeros(count, np.int64), 1, by_image.matches, by_image.boxes)[0],
-        matches=matches,
-        boxes=boxes,
-        mean_iou=share(tally.iou.sum(), matches),
-        class_alpha=nominal_alpha(gathering.objects, work.label, len(work.label_names)),
-        threshold=threshold,
-        gold=None if gold is None else work.labeler_names[work.gold],
-        target=target,
-        thresholds=tallies.threshold_scores(work, pairing, tally, budget),
-        labelers=_labeler_scores(work, by_annotation, labeler_biases(work, pairing, pairs), suspicions, target),
-        pairs=tallies.pair_scores(work, pairs, tally),
-        labels=labels,
-        confusion=confusion,
-        images=list(map(ImageScore, *image_columns)),
-        conflicts=list_conflicts(work, found, objects, np.argsort(order), budget),
-        warnings=[suspicion.warning for suspicion in suspicions.values()],
-    )
-    report.warnings += _reasons_for_nulls(report)
+    turn = -1.0 if max_turn is None else as_number(max_turn, "max_turn", 0, 180)
+    steps = _steps_for(wanted)
+    attributes = coded_attributes(table, text_attributes) if steps & scoring.FIND or "attributes" in wanted else []
+    steps |= scoring.MATCHES if attributes and "attributes" in wanted else 0
+    steps |= scoring.COMPARISONS if target is not None and scope.between_peers and "labelers" in wanted else 0
+    if turn >= 0:
+        check_shapes(table)
+    facing = headings(table) if turn >= 0 else None
+    plan = _Plan(table, scope, rule, name_keys(table.label_names), attributes, facing, turn, steps, current_budget())
+    tallies = _tally(plan)
+    if len(tallies.lists.images) + len(tallies.lists.conflicts) + len(tallies.keyed.pairs) < _MANY_RECORDS:
+        report = _finish(plan, tallies, wanted, target)
+    else:
+        with collector_paused():
+            report = _finish(plan, tallies, wanted, target)
+    for option, labeled, by_label in ("label_map", given, label_map), ("label_thresholds", table, label_thresholds):
+        if by_label and (unused := unused_labels(labeled, by_label)):
+            report.warnings.append(f"{option} names classes that no box has: {some(unused)}.")
     return report

@@ -7,12 +7,14 @@ import numpy as np
 
 from rotiou.cpu.backend import iou_loops
 from rotiou.cpu.join import find_pairs, plan_join
-from rotiou.inputs.arrays import Ints
+from rotiou.inputs.arrays import Flags, Floats, Ints
+from rotiou.inputs.conventions import resolve_unsized
 from rotiou.inputs.preparing import prepare
-from rotiou.review.annotations import Annotations
-from rotiou.review.columns import totals
 from rotiou.review.report import ExportMistake
+from rotiou.review.runs import Scope
+from rotiou.review.shapes import common_shape, given_at, prepare_shapes
 from rotiou.runtime.budget import Budget
+from rotiou.table import ShapeGroup, Table
 
 # Images and boxes tried for each labeler: enough to tell a gain of this size from chance.
 _IMAGES, _SAMPLE, _FEWEST, _FAR_BETTER = 20, 64, 3, 0.1
@@ -21,6 +23,7 @@ _CHANGES: dict[ExportMistake, str] = {
     "angle_unit": "their angles read as {unit}",
     "angle_sign_and_unit": "their angles read as {unit} and the sign reversed",
 }
+_MIXERS = np.array([0x9E3779B97F4A7C15**power % 2**64 for power in range(1, 6)], np.uint64)
 
 
 class Suspicion(NamedTuple):
@@ -28,67 +31,90 @@ class Suspicion(NamedTuple):
     warning: str
 
 
-def _thinned(boxes: Ints, labeler: Ints, fingerprint: Ints, most: int) -> Ints:
-    """About `most` of each labeler's boxes, picked by their content."""
-    own = labeler[boxes]
-    return boxes[(fingerprint[boxes] & 0xFFFF) * np.bincount(own)[own] < most << 16]
+class _Layout(NamedTuple):
+    """By annotation; and then each shape's annotation."""
+
+    image: Ints
+    is_reference: Flags
+    partners: Ints
+    of_shape: Ints
 
 
-def suspect_angles(work: Annotations, budget: Budget) -> dict[int, Suspicion]:
-    """Scores a sample of each labeler's boxes against the others' under each other reading of the angle."""
-    if work.convention.width != 5:
-        return {}
-    count, labeler, image = len(work.labeler_names), work.labeler[work.annotation], work.image[work.annotation]
-    partners = np.diff(work.first_annotation) - 1
-    reference = ~work.ignore
-    if work.gold >= 0:
-        reference &= labeler == work.gold
-        partners = totals(work.image, len(partners), work.labeler == work.gold)
-    eligible = (
-        ~work.ignore
-        & (work.rows[:, 4] != 0)
-        & ((work.labeler != work.gold) & (partners[work.image] > 0))[work.annotation]
-    )
-    candidates = np.flatnonzero(eligible)
-    # First a few images of each labeler, then boxes within them, so that most of the project is left alone.
-    firsts = candidates[np.flatnonzero(np.diff(work.annotation[candidates], prepend=-1))]
-    chosen = np.zeros(len(work.image), np.bool_)
-    chosen[work.annotation[_thinned(firsts, labeler, work.fingerprint >> 16, _IMAGES)]] = True
-    sample = _thinned(np.flatnonzero(eligible & chosen[work.annotation]), labeler, work.fingerprint, _SAMPLE)
-    if not len(sample):
-        return {}
+def _layout(table: Table, scope: Scope) -> _Layout:
+    viewers, is_gold = np.diff(table.first_annotation), table.labeler == scope.gold
+    image = np.repeat(np.arange(len(viewers)), viewers)
+    has_gold = np.bincount(image[is_gold], minlength=len(viewers)) > 0
+    partners = np.where(has_gold, 1, (viewers - 1) * scope.between_peers)[image]
+    of_shape = np.repeat(np.arange(len(image)), np.diff(table.first_shape))
+    return _Layout(image, is_gold | ~has_gold[image], partners, of_shape)
 
-    unit = 180 / math.pi if work.convention.degrees else math.pi / 180
-    factors, tried = (1.0, -1.0, unit, -unit), np.tile(sample, 4)
-    rows = work.rows[tried]
-    rows[:, 4] = np.clip(rows[:, 4], -1e300, 1e300) * np.repeat(factors, len(sample))
-    others = np.flatnonzero(reference & (totals(image[sample], len(partners)) > 0)[image])
-    variants = prepare(work.given_rows(rows, tried), work.shape)
-    join = plan_join(
-        variants, work.boxes.take(others, axis=0), iou_loops(work.shape), 0.0, (image[tried], image[others])
-    )
-    found = find_pairs(join, budget)
-    annotation = work.annotation[others[found.cols]]
-    keys, where = np.unique(found.rows * len(work.image) + annotation, return_inverse=True)
+
+def _lowest(keys: np.ndarray, owner: Ints, most: int) -> Ints:
+    """The entries with each owner's lowest keys. Keys that come from the content make a sample that ignores order."""
+    order = np.lexsort((keys, owner))
+    return order[np.arange(len(order)) - np.searchsorted(owner[order], owner[order]) < most]
+
+
+def _sample(table: Table, group: ShapeGroup, layout: _Layout, suspects: list[int]) -> tuple[Ints, Ints]:
+    """Rows of the group and their shapes: first a few images of each labeler, then boxes within them."""
+    shapes = np.arange(len(group.rows)) if group.positions is None else group.positions
+    is_tried = np.isin(table.labeler, suspects) & (layout.partners > 0)
+    rows = np.flatnonzero(is_tried[layout.of_shape[shapes]] & ~table.ignore[shapes] & (group.rows[:, 4] != 0))
+    bits = group.rows[rows].view(np.uint64)
+    keys, annotation = ((bits ^ bits >> 32) * _MIXERS).sum(axis=1), layout.of_shape[shapes[rows]]
+    firsts = np.flatnonzero(np.diff(annotation, prepend=-1))
+    chosen = _lowest(np.add.reduceat(keys, firsts) if len(rows) else keys, table.labeler[annotation[firsts]], _IMAGES)
+    within = np.flatnonzero(np.isin(annotation, annotation[firsts[chosen]]))
+    rows = rows[within[_lowest(keys[within], table.labeler[annotation[within]], _SAMPLE)]]
+    return rows, shapes[rows]
+
+
+def _closest(table: Table, variants: Floats, tried: Ints, layout: _Layout, budget: Budget) -> Floats:
+    """For each variant of a shape, its mean IoU with the closest shape of each partner."""
+    own = layout.of_shape[tried]
+    on_their_images = np.isin(layout.image, layout.image[own])
+    others = np.flatnonzero((layout.is_reference & on_their_images)[layout.of_shape] & ~table.ignore)
+    prepared, theirs = prepare_shapes(table, others), layout.of_shape[others]
+    images = layout.image[own], layout.image[theirs]
+    found = find_pairs(plan_join(variants, prepared.boxes, iou_loops(common_shape(table)), 0.0, images), budget)
+    keys, where = np.unique(found.rows * len(table.labeler) + theirs[found.cols], return_inverse=True)
     best = np.zeros(len(keys))
-    np.maximum.at(best, where, found.values * (annotation != work.annotation[tried[found.rows]]))
-    scores = (totals(keys // len(work.image), len(tried), best) / partners[image[tried]]).reshape(4, -1)
+    np.maximum.at(best, where, found.values * (theirs[found.cols] != own[found.rows]))
+    return np.bincount(keys // len(table.labeler), best, len(tried)) / layout.partners[own]
 
-    sizes = totals(labeler[sample], count)
-    means, squares = (
-        np.array([totals(labeler[sample], count, row) for row in table]) / np.maximum(sizes, 1)
-        for table in (scores, (scores - scores[0]) ** 2)
+
+def _suspicion(name: object, scores: Floats, other_unit: str) -> Suspicion | None:
+    """`scores` has a row for the angles as given, and one for each change."""
+    means = scores.mean(axis=1)
+    change = int(means.argmax())
+    gains = scores[change] - scores[0]
+    if len(gains) < _FEWEST or gains.mean() <= max(_FAR_BETTER, 2.5 * gains.std() / math.sqrt(len(gains) - 1)):
+        return None
+    mistake = list(_CHANGES)[change - 1]
+    return Suspicion(
+        mistake,
+        f"Labeler {name!r} would agree far better with {_CHANGES[mistake].format(unit=other_unit)} (IoU with the "
+        f"others' closest boxes {means[change]:.2f}, not {means[0]:.2f}). Check their export first.",
     )
-    change, everyone = means.argmax(axis=0), np.arange(count)
-    gain = means[change, everyone] - means[0]
-    error = np.sqrt(np.maximum(squares[change, everyone] - gain**2, 0) / np.maximum(sizes - 1, 1))
-    suspicions = {}
-    for at in np.flatnonzero((sizes >= _FEWEST) & (gain > np.maximum(_FAR_BETTER, 2.5 * error))).tolist():
-        mistake = list(_CHANGES)[change[at] - 1]
-        words = _CHANGES[mistake].format(unit="radians" if work.convention.degrees else "degrees")
-        suspicions[at] = Suspicion(
-            mistake,
-            f"Labeler {work.labeler_names[at]!r} would agree far better with {words} (IoU with the others' closest "
-            f"boxes {means[change[at], at]:.2f}, not {means[0, at]:.2f}). Check their export first.",
-        )
+
+
+def suspect_angles(table: Table, scope: Scope, suspects: list[int], budget: Budget) -> dict[int, Suspicion]:
+    """Scores a sample of these labelers' rectangles against the others' shapes, under each reading of the angle."""
+    layout, suspicions = _layout(table, scope), {}
+    for group in table.groups:
+        convention = resolve_unsized(group.convention)
+        if convention.width != 5:
+            continue
+        rows, shapes = _sample(table, group, layout, suspects)
+        if not len(rows):
+            continue
+        unit, other_unit = (180 / math.pi, "radians") if convention.degrees else (math.pi / 180, "degrees")
+        changed, tried = group.rows[np.tile(rows, 4)], np.tile(shapes, 4)
+        changed[:, 4] = np.clip(changed[:, 4], -1e300, 1e300) * np.repeat((1.0, -1.0, unit, -unit), len(rows))
+        variants = prepare(given_at(table, group, changed, tried), common_shape(table))
+        scores = _closest(table, variants, tried, layout, budget).reshape(4, -1)
+        labelers, firsts = np.unique(table.labeler[layout.of_shape[shapes]], return_index=True)
+        for labeler, own in zip(labelers.tolist(), np.split(scores, firsts[1:], axis=1), strict=True):
+            if suspicion := _suspicion(table.labeler_names[labeler], own, other_unit):
+                suspicions[labeler] = suspicion
     return suspicions

@@ -1,190 +1,193 @@
-"""Lists what a reviewer should look at, object by object."""
+"""Finds what a reviewer should look at, object by object."""
 
 from typing import NamedTuple, get_args
 
 import numpy as np
 
-from rotiou.cpu.tree import group_by
-from rotiou.inputs.arrays import Flags, Floats, Ints, stacked
-from rotiou.matching import floor_for
-from rotiou.review.annotations import Annotations
-from rotiou.review.columns import named, split
-from rotiou.review.objects import Gathering, Links, Objects, abstentions, links_of, plurality, viewers_of
-from rotiou.review.pairing import NEAR_MISS, Pairing
-from rotiou.review.report import Conflict, ConflictType
-from rotiou.runtime.budget import Budget
-from rotiou.runtime.compiling import helper, kernel
+from rotiou.inputs.arrays import Flags, Floats, Ints
+from rotiou.review.comparisons import Comparisons, floor_for
+from rotiou.review.objects import Objects, abstentions, labels_of, plurality, roll_call
+from rotiou.review.records import INDEX, MATCH, Records, Run, record
+from rotiou.review.report import ConflictType
+from rotiou.runtime.compiling import helper, stage
 
-_TYPES = get_args(ConflictType)
-_MISSING, _EXTRA, _OTHER_LABEL, _NEAR_MISS, _DUPLICATE = range(len(_TYPES))
-# Two boxes of one labeler that overlap this much are one object twice, whatever the others drew.
+CONFLICT_TYPES: tuple[ConflictType, ...] = get_args(ConflictType)
+MISSING, EXTRA, WRONG_LABEL, NEARLY, DUPLICATE, HEADING, ATTRIBUTE = range(len(CONFLICT_TYPES))
+# A conflict is about a `shape`, or a gap (-1), in one annotation. It involves the shape `other` and the members of
+# `object`, each unless it is -1. `detail` is the label that was expected, or the aspect that differs.
+FINDING = record(
+    type=np.uint8, blamed=bool, annotation=INDEX, shape=np.int32, other=np.int32, object=np.int32, detail=np.int32,
+    iou=float,
+)  # fmt: skip
+# Two shapes of one labeler that overlap this much are one object twice, whatever the others drew.
 _PLAIN_COPY = 0.9
-# What a conflict, and each labeler in it, costs to hold and to report, in the budget's values.
-_CONFLICT_VALUES, _PARTY_VALUES = 20, 4
 
 
-class Found(NamedTuple):
-    """Conflicts as columns. Each is about a box or a gap, and involves every box of an object unless it is -1."""
+class _Findings(NamedTuple):
+    """Holds no more than it has room for, but counts all."""
 
-    type: Ints
-    annotation: Ints
-    box: Ints  # -1 for a gap.
-    blamed: Flags
-    object: Ints
-    original: Ints  # The box that a duplicate repeats, or -1.
-    iou: Floats
-
-
-def _found(
-    kind: int, annotation: Ints, box: Ints | int = -1, blamed: Flags | bool = True, object: Ints | int = -1,
-    original: Ints | int = -1, iou: Floats | float = 0.0,
-) -> Found:  # fmt: skip
-    return Found(
-        *(np.full(len(annotation), column) for column in (kind, annotation, box, blamed, object, original, iou))
-    )
-
-
-@kernel
-def _dissenters(links: Links, objects: Objects, camp: Ints, winner: Ints, tied: Ints) -> tuple[Ints, Floats]:
-    """The boxes outside their object's winning camp or, where camps tie, the one closest to another camp.
-
-    With each, its best link to a box of its own object and another camp.
-    """
-    best = np.zeros(len(camp))
-    for link in range(len(links.u)):
-        u, v = links.u[link], links.v[link]
-        if camp[u] != camp[v] and objects.of_box[u] == objects.of_box[v]:
-            best[u], best[v] = max(best[u], links.iou[link]), max(best[v], links.iou[link])
-    boxes, count = np.empty(len(camp), np.int64), 0
-    for index in range(len(winner)):
-        for at in range(objects.starts[index], objects.starts[index + 1]):
-            box = objects.members[at]
-            if not tied[index] or at == objects.starts[index]:
-                boxes[count] = box
-                count += tied[index] or camp[box] != winner[index]
-            elif best[box] > best[boxes[count - 1]]:
-                boxes[count - 1] = box
-    return boxes[:count], best
-
-
-def _dissent(kind: int, work: Annotations, objects: Objects, camp: Ints, links: Links) -> Found:
-    """A conflict for each box outside its object's leading camp, or one for the whole object if none leads."""
-    if work.gold >= 0:
-        winner, tied = camp[objects.leader], np.zeros(len(objects.sizes), np.int64)
-    else:
-        winner, _, tied, _ = plurality(objects, camp, int(camp.max(initial=0)) + 1)
-    boxes, best = _dissenters(links, objects, camp, winner, tied)
-    own = objects.of_box[boxes]
-    return _found(kind, work.annotation[boxes], boxes, tied[own] == 0, own, iou=best[boxes])
-
-
-def _duplicates(work: Annotations, pairing: Pairing, lone: Flags, threshold: float) -> Found:
-    """`lone` boxes were compared, and have no partner. Of two alike, the copy is the lone one, or else the later."""
-    u, v, iou = pairing.own
-    close = (iou > floor_for(_PLAIN_COPY)) | ((iou > floor_for(threshold)) & (lone[u] | lone[v]))
-    at = np.flatnonzero(close & (work.label[u] == work.label[v]) & ~work.ignore[u] & ~work.ignore[v])
-    at = at[np.argsort(-iou[at], kind="stable")]
-    swap = lone[u[at]] & ~lone[v[at]]
-    copies, first = np.unique(np.where(swap, u[at], v[at]), return_index=True)
-    return _found(
-        _DUPLICATE, work.annotation[copies], copies, original=np.where(swap, v[at], u[at])[first], iou=iou[at[first]]
-    )
-
-
-def _gaps(work: Annotations, objects: Objects, wanted: Flags, abstained: tuple[Ints, Ints], budget: Budget) -> Found:
-    """A conflict for each labeler who saw a wanted object, and neither drew it nor flagged it."""
-    first = work.first_annotation[work.image[work.annotation[objects.leader]]]
-    viewers = (work.first_annotation[work.image[first] + 1] - first) * wanted
-    budget.spend(values=int(viewers.sum()))
-    # One cell for each viewer of each wanted object.
-    offset, absent = np.cumsum(viewers) - viewers - first, np.ones(viewers.sum(), np.bool_)
-    for object, annotation in (objects.of_box, work.annotation), abstained:
-        absent[(offset[object] + annotation)[wanted[object]]] = False
-    cells = np.flatnonzero(absent)
-    object = np.searchsorted(np.cumsum(viewers), cells, side="right")
-    return _found(_MISSING, cells - offset[object], object=object)
-
-
-def find_conflicts(
-    work: Annotations, pairing: Pairing, gathering: Gathering, threshold: float, budget: Budget
-) -> tuple[Found, Objects]:
-    near = links_of(pairing, NEAR_MISS)
-    objects = gathering.extended(near)
-    abstained = abstentions(work, pairing, objects)
-    sizes, viewers, leader = (
-        objects.sizes,
-        viewers_of(work, objects, abstained[0]),
-        objects.leader,
-    )
-    judged = ~work.ignore[leader] & (viewers > 1)
-    wanted = 2 * sizes >= viewers
-    lone = judged & (sizes == 1)
-    if work.gold >= 0:
-        wanted = work.labeler[work.annotation[leader]] == work.gold
-        judged &= work.labeler[work.first_annotation[work.image[work.annotation[leader]]]] == work.gold
-        judged[abstained[0]] &= wanted[abstained[0]]
-        lone &= judged & ~wanted
-    copies = _duplicates(work, pairing, lone[objects.of_box], threshold)
-    judged[objects.of_box[copies.box]] &= ~lone[objects.of_box[copies.box]]
-    extra = np.flatnonzero((judged & ~wanted)[objects.of_box])
-    links = stacked([gathering.links, near])
-    parts = (
-        _gaps(work, objects, judged & wanted & (sizes < viewers), abstained, budget),
-        _found(_EXTRA, work.annotation[extra], extra, object=objects.of_box[extra]),
-        _dissent(_OTHER_LABEL, work, objects, work.label, links),
-        _dissent(_NEAR_MISS, work, objects, gathering.objects.of_box, links),
-        copies,
-    )
-    return stacked(parts), objects
+    rows: Records
+    total: Ints
 
 
 @helper
-def _others(found: Found, at: int, objects: Objects, with_gold: bool) -> tuple[int, int]:
-    """The members of the conflict's object that it names: only gold's, where there is gold."""
-    if found.object[at] < 0:
-        return 0, 0
-    start = objects.starts[found.object[at]]
-    return start, start + 1 if with_gold else objects.starts[found.object[at] + 1]
+def _add(found: _Findings, type: int, annotation: int, shape: int, object: int) -> Records:
+    row = found.rows[min(found.total[0], len(found.rows) - 1)]
+    found.total[0] += 1
+    row.type, row.annotation, row.shape, row.object = type, annotation, shape, object
+    row.blamed, row.other, row.detail, row.iou = True, -1, -1, 0.0
+    return row
 
 
-@kernel
-def _parties(found: Found, order: Ints, objects: Objects, with_gold: bool, capacity: int) -> tuple[Ints, Ints]:
-    """The boxes of each conflict, its own first, and where each conflict starts among them."""
-    boxes, starts, count = np.empty(capacity, np.int64), np.zeros(len(order) + 1, np.int64), 0
-    for index, at in enumerate(order):
-        boxes[count], boxes[count + 1] = found.box[at], found.original[at]
-        count += 1 + (found.original[at] >= 0)
-        start, stop = _others(found, at, objects, with_gold)
-        for member in range(start, stop):
-            boxes[count] = objects.members[member]
-            count += boxes[count] != found.box[at]
-        starts[index + 1] = count
-    return boxes[:count], starts
+@helper
+def _has_gold(run: Run, shape: int) -> bool:
+    return run.images[run.annotations[run.shapes[shape].annotation].image].has_gold  # type: ignore[no-any-return]
 
 
-def list_conflicts(
-    work: Annotations, found: Found, objects: Objects, image_rank: Ints, budget: Budget
-) -> list[Conflict]:
-    """Image by image, in the order of their rank."""
-    with_gold, order = work.gold >= 0, group_by(image_rank[work.image[found.annotation]], len(image_rank))[0]
-    capacity = 2 * len(order) + (len(order) if with_gold else int(objects.sizes[found.object].sum()))
-    budget.spend(values=len(order) * _CONFLICT_VALUES + capacity * _PARTY_VALUES)
-    boxes, starts = _parties(found, order, objects, with_gold, capacity)
-    subject, labelers, ids = (
-        found.annotation[order],
-        work.labeler[work.annotation[boxes]],
-        work.ids[boxes].astype(object),
-    )
-    labelers[starts[:-1]], ids[boxes < 0] = work.labeler[subject], None
-    return list(
-        map(
-            Conflict,
-            named(_TYPES, found.type[order]),
-            named(work.image_ids, work.image[subject]),
-            named(work.labeler_names, np.where(found.blamed[order], work.labeler[subject], -1)),
-            split(named(work.labeler_names, labelers), starts),
-            split(ids.tolist(), starts),
-            split(named(work.label_names, np.where(boxes < 0, -1, work.label[boxes])), starts),
-            found.iou[order].tolist(),
-        )
-    )
+@helper
+def _is_wanted(run: Run, leader: int, drawn: int, viewers: int) -> bool:
+    """Whether an object should have been drawn: gold did, or else half of the labelers."""
+    if _has_gold(run, leader):
+        return run.annotations[run.shapes[leader].annotation].earlier == 0  # type: ignore[no-any-return]
+    return 2 * drawn >= viewers
+
+
+@stage
+def _judge(run: Run, objects: Objects, abstained: tuple[Ints, Ints]) -> tuple[Flags, Flags, Flags]:
+    """By object: whether someone missed it, whether it is extra, and whether it is one shape without a partner."""
+    count, present = len(objects.starts) - 1, np.full(len(run.annotations), -1)
+    missed, extra, lone = np.zeros(count, np.bool_), np.zeros(count, np.bool_), np.zeros(count, np.bool_)
+    for index in range(count):
+        leader, drawn = objects.members[objects.starts[index]], objects.starts[index + 1] - objects.starts[index]
+        annotation, has_gold = run.annotations[run.shapes[leader].annotation], _has_gold(run, leader)
+        if run.shapes[leader].ignore or annotation.earlier + annotation.later == 0:
+            continue
+        viewers = run.images[annotation.image].viewers + 0
+        is_flagged = abstained[1][index + 1] > abstained[1][index]
+        viewers = roll_call(run, objects, abstained, index, present) if is_flagged else viewers
+        wanted = _is_wanted(run, leader, drawn, viewers)
+        if viewers > 1 and not (has_gold and is_flagged and not wanted):
+            missed[index], extra[index] = wanted and drawn < viewers, not wanted
+            lone[index] = drawn == 1 and not (has_gold and wanted)
+    return missed, extra, lone
+
+
+@stage
+def _originals(run: Run, own_edges: Records, objects: Objects, lone: Flags, thresholds: Floats) -> Ints:
+    """For each shape that repeats another of its labeler's, their edge. The copy is the lone one, or else the later."""
+    repeats = np.full(len(run.shapes), -1)
+    for at, edge in enumerate(own_edges):
+        u, v = run.shapes[edge.u], run.shapes[edge.v]
+        lone_u, lone_v = lone[objects.of_shape[edge.u]], lone[objects.of_shape[edge.v]]
+        threshold = min(_PLAIN_COPY, thresholds[u.label]) if lone_u or lone_v else _PLAIN_COPY
+        if u.label == v.label and not (u.ignore or v.ignore) and edge.iou > floor_for(threshold):
+            copy = edge.u if lone_u and not lone_v else edge.v
+            if repeats[copy] < 0 or edge.iou > own_edges[repeats[copy]].iou:
+                repeats[copy] = at
+    return repeats
+
+
+@stage
+def _add_dissent(found: _Findings, type: int, run: Run, edges: Records, objects: Objects, sides: Ints) -> None:
+    """A conflict for each shape that is not on gold's side, or on its object's leading side. Where sides tie, one
+    for the whole object, about the shape that is closest to another side."""
+    closest, divided = np.zeros(len(sides)), np.zeros(len(objects.starts), np.bool_)
+    highest = 0
+    for edge in edges:
+        index = objects.of_shape[edge.u]
+        if edge.kind >= MATCH and sides[edge.u] != sides[edge.v] and index == objects.of_shape[edge.v]:
+            closest[edge.u], closest[edge.v] = max(closest[edge.u], edge.iou), max(closest[edge.v], edge.iou)
+            divided[index], highest = True, max(highest, max(sides[edge.u], sides[edge.v]))
+    counts = np.zeros(highest + 1, np.int64)
+    for index in range(len(objects.starts) - 1):
+        if not divided[index]:
+            continue
+        members = objects.members[objects.starts[index] : objects.starts[index + 1]]
+        winner, _, tied, _, _ = plurality(objects, index, sides, counts)
+        if _has_gold(run, members[0]):
+            winner, tied = sides[members[0]], False
+        subject = members[0]
+        for shape in members:
+            subject = shape if closest[shape] > closest[subject] else subject
+        for shape in members:
+            if shape == subject if tied else sides[shape] != winner:
+                row = _add(found, type, run.shapes[shape].annotation, shape, index)
+                row.blamed, row.detail, row.iou = not tied, winner, closest[shape]
+
+
+@helper
+def _difference(values: Floats, u: int, v: int, wraps: bool) -> float:
+    """NaN if either has no value."""
+    gap = abs(values[u] - values[v])
+    return abs(gap - 360.0 * np.rint(gap / 360.0)) if wraps else gap  # type: ignore[no-any-return]
+
+
+@stage
+def _add_disputes(
+    found: _Findings, run: Run, edges: Records, objects: Objects, aspects: Floats, aspect: int, max_turn: float
+) -> None:
+    """Of two matched shapes that differ in an aspect, blame the one that is not gold's, or that fewer agree with.
+    Where neither stands out, one conflict for the whole object."""
+    is_heading, values = aspect == 0 and max_turn >= 0.0, aspects[aspect]
+    limit, type = (max_turn + 1e-9, HEADING) if is_heading else (0.0, ATTRIBUTE)
+    support, settled = np.zeros(len(run.shapes), np.int64), np.zeros(len(run.shapes), np.bool_)
+    is_listed = np.zeros(len(objects.starts), np.bool_)
+    for phase in range(3):
+        for edge in edges:
+            if edge.kind != MATCH:
+                continue
+            u, v = edge.u, edge.v
+            gap = _difference(values, run.shapes[u].source, run.shapes[v].source, is_heading)
+            if phase == 0:
+                support[u], support[v] = support[u] + (gap <= limit), support[v] + (gap <= limit)
+            elif gap > limit:
+                blamed = _has_gold(run, u) or support[u] != support[v]
+                shape, other = (v, u) if _has_gold(run, u) or support[v] < support[u] else (u, v)
+                index = objects.of_shape[shape]
+                is_new = not settled[shape] and (blamed or not (settled[other] or is_listed[index]))
+                if is_new and blamed == (phase == 1):
+                    settled[shape], is_listed[index] = blamed, not blamed
+                    row = _add(found, type, run.shapes[shape].annotation, shape, index)
+                    row.blamed, row.other, row.detail, row.iou = blamed, other, aspect, edge.iou
+
+
+@stage
+def find_conflicts(
+    run: Run, compared: Comparisons, firm: Objects, objects: Objects, rules: tuple[Floats, Floats, float], most: int
+) -> tuple[Records, int]:
+    """The findings, type by type, and their count. If that is over `most`, they are not all there.
+
+    `rules` are each label's threshold, a row of values by given shape for each aspect that is compared, and
+    `max_turn`. Unless that is negative, the first aspect is the heading.
+    """
+    thresholds, aspects, max_turn = rules
+    edges, own_edges = compared.edges[: compared.starts[-1]], compared.edges[compared.starts[-1] :]
+    abstained = abstentions(run, edges, objects)
+    missed, extra, lone = _judge(run, objects, abstained)
+    repeats, room = _originals(run, own_edges, objects, lone, thresholds), (4 + len(aspects)) * len(run.shapes)
+    for index in range(len(lone)):
+        leader = objects.members[objects.starts[index]]
+        if lone[index] and repeats[leader] >= 0:
+            missed[index] = extra[index] = False
+        room += run.images[run.annotations[run.shapes[leader].annotation].image].viewers if missed[index] else 0
+    found = _Findings(np.empty(min(room, most) + 1, FINDING), np.zeros(1, np.int64))
+    present = np.full(len(run.annotations), -1)
+    for index in range(len(missed)):
+        if missed[index] and found.total[0] <= most:
+            roll_call(run, objects, abstained, index, present)
+            image = run.images[run.annotations[run.shapes[objects.members[objects.starts[index]]].annotation].image]
+            for annotation in range(image.first_annotation, image.first_annotation + image.viewers):
+                if present[annotation] != index:
+                    _add(found, MISSING, annotation, -1, index)
+    for shape in range(len(run.shapes)):
+        if extra[objects.of_shape[shape]]:
+            _add(found, EXTRA, run.shapes[shape].annotation, shape, objects.of_shape[shape])
+    for type, sides in (WRONG_LABEL, labels_of(run)), (NEARLY, firm.of_shape):
+        _add_dissent(found, type, run, edges, objects, sides)
+    for shape, at in enumerate(repeats):
+        if at >= 0:
+            row = _add(found, DUPLICATE, run.shapes[shape].annotation, shape, -1)
+            row.other, row.iou = own_edges[at].u + own_edges[at].v - shape, own_edges[at].iou
+    for aspect in range(len(aspects)):
+        _add_disputes(found, run, edges, objects, aspects, aspect, max_turn)
+    return found.rows[: min(found.total[0], most)], found.total[0]

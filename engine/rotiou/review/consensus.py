@@ -1,67 +1,153 @@
 """The final boxes: what several labelers agree on."""
 
-from typing import Unpack
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from rotiou.cpu.tree import group_by
-from rotiou.inputs.arrays import as_count, as_number
-from rotiou.inputs.conventions import ConventionFields
-from rotiou.review.annotations import read_annotations
-from rotiou.review.columns import named, split
-from rotiou.review.fusion import fuse
-from rotiou.review.given import Images
-from rotiou.review.objects import Gathering, abstentions, plurality, viewers_of
-from rotiou.review.pairing import pair_up
-from rotiou.review.report import Consensus, FusedImage, FusedObject, Member
+from rotiou.geometry.kinds import SHAPES
+from rotiou.inputs.arrays import Flags, Ints, Name, as_count, offsets_of, ranges_of
+from rotiou.inputs.conventions import FORMATS, ConventionFields, resolve
+from rotiou.inputs.preparing import GivenRows
+from rotiou.inputs.tables import Annotations, as_table
+from rotiou.reshaping.fusion import fuse
+from rotiou.review.attributes import EMPTY, coded_attributes
+from rotiou.review.records import Records
+from rotiou.review.report import Consensus, FusedImage, FusedObject, Member, Value
+from rotiou.review.rules import MatchRule, as_scored, labeler_code, match_rule
+from rotiou.review.runs import REMEDY, WORK_FOR_A_COST, Scope, name_keys, overlaps_of, split_into_runs
+from rotiou.review.shapes import given_at
+from rotiou.review.voting import commonest, vote
 from rotiou.runtime.budget import current_budget
+from rotiou.runtime.collector import collector_paused
+from rotiou.runtime.threads import in_slices
+from rotiou.table import Table
 
 _KEPT, _REJECTED, _IGNORED = range(3)
 
 
+class _Groups(NamedTuple):
+    members: Ints  # Shapes of the table, object by object.
+    starts: Ints
+
+
+def _vote(table: Table, rule: MatchRule, gold: int) -> tuple[Records, _Groups]:
+    scope, label_keys, budget = Scope(gold, False, True, False), name_keys(table.label_names), current_budget()
+    spans, cost = split_into_runs(table, scope)
+
+    def on_run(span: tuple[int, int]) -> tuple[Records, Ints, Ints]:
+        found = overlaps_of(table, span, scope, (rule.floor, rule.tolerance), label_keys, budget)
+        votes, members, starts, work = vote(found.fields, rule.thresholds, gold, budget.work)
+        budget.spend(work, remedy=REMEDY)
+        votes["image"] += span[0]
+        votes["central"] += found.shapes.start
+        return votes, members + found.shapes.start, starts[1:] - starts[:-1]
+
+    slices = in_slices(lambda first, last: list(map(on_run, spans[first:last])), len(spans), cost * WORK_FOR_A_COST)
+    votes, members, counts = map(np.concatenate, zip(*(run for runs in slices for run in runs), strict=True))
+    return votes, _Groups(members, offsets_of(counts))
+
+
+def _deciding(groups: _Groups, is_gold: Flags) -> _Groups:
+    """Where gold drew an object, its shape is the first member, and the only one that counts."""
+    if not is_gold.any():
+        return groups
+    places, starts = ranges_of(groups.starts[:-1], np.where(is_gold, groups.starts[:-1] + 1, groups.starts[1:]))
+    return _Groups(groups.members[places], starts)
+
+
+def _fused_boxes(table: Table, groups: _Groups, central: Ints) -> tuple[list[Any], list[str]]:
+    """A row for each object, and its format. In a mixed table, an object is of the widest kind among its members."""
+    if len(table.groups) == 1:
+        (only,) = table.groups
+        rows = fuse(given_at(table, only, only.rows, slice(0, len(table.label))), *groups, central).tolist()
+        return rows, [only.convention["format"]] * len(rows)
+    kinds, kind = list(SHAPES), np.zeros(len(table.label), np.int64)
+    for group in table.groups:
+        kind[group.positions] = kinds.index(FORMATS[group.convention["format"]].shape)
+    has_parts = any(group.convention["format"] == "geojson" for group in table.groups)
+    names = "opencv", "quad", "geojson" if has_parts else "polygon"
+    widest = np.maximum.reduceat(kind[groups.members], groups.starts[:-1])
+    boxes: dict[int, Any] = {}
+    for rank in np.unique(widest).tolist():
+        own = np.flatnonzero(widest == rank)
+        places, starts = ranges_of(groups.starts[own], groups.starts[own + 1])
+        shapes = np.sort(groups.members[places])
+        given = GivenRows(table.rows_as(names[rank], shapes), resolve({"format": names[rank]}), ())
+        fused = fuse(
+            given, np.searchsorted(shapes, groups.members[places]), starts, np.searchsorted(shapes, central[own])
+        )
+        boxes.update(zip(own.tolist(), fused.tolist(), strict=True))
+    return [boxes[index] for index in range(len(widest))], [names[rank] for rank in widest.tolist()]
+
+
+def _voted_attributes(table: Table, groups: _Groups) -> tuple[list[dict[str, Value]], Flags]:
+    """Each object's attributes, and whether any was a tie. A value wins a tie with leaving it empty."""
+    count = len(groups.starts) - 1
+    maps: list[dict[str, Value]] = [{} for _ in range(count)]
+    any_tied = np.zeros(count, np.bool_)
+    for attribute in coded_attributes(table):
+        last = len(attribute.values)
+        winners, tied = commonest(*groups, np.where(attribute.codes == EMPTY, last, attribute.codes), last + 1)
+        any_tied |= tied > 0
+        for own, code in zip(maps, winners.tolist(), strict=True):
+            if 0 <= code < last and (value := attribute.values[code]) is not None:
+                own[attribute.name] = value
+    return maps, any_tied
+
+
+def _members(table: Table, groups: _Groups) -> list[list[Member]]:
+    shapes, labeler = groups.members, np.repeat(table.labeler, np.diff(table.first_shape))
+    names = map(table.labeler_names.__getitem__, labeler[shapes].tolist())
+    labels = map(table.label_names.__getitem__, table.label[shapes].tolist())
+    members = list(map(Member, names, map(table.shape_ids().__getitem__, shapes.tolist()), labels))
+    return [members[start:stop] for start, stop in pairwise(groups.starts.tolist())]
+
+
+@collector_paused()
 def consensus(
-    images: Images, threshold: float = 0.5, *, min_votes: int | None = None, **convention: Unpack[ConventionFields]
+    images: Annotations,
+    threshold: float = 0.5,
+    *,
+    min_votes: int | None = None,
+    gold: Name | None = None,
+    min_score: float | None = None,
+    label_map: Mapping[Name, Name] | None = None,
+    label_thresholds: Mapping[Name, float] | None = None,
+    tolerance: float | None = None,
+    **convention: Unpack[ConventionFields],
 ) -> Consensus:
-    """One fused box for each object. `images` is as for `agreement`.
+    """One fused box for each object. `images` and the rules of a match are as for `agreement`.
 
-    An object is kept if `min_votes` labelers drew it, or by default half of those who saw its image.
+    An object is kept if `min_votes` labelers drew it, or by default half of those who saw its image. On an image that
+    `gold` saw, the objects are gold's, as gold drew them.
     """
-    threshold, budget = as_number(threshold, "threshold", 0, 1), current_budget()
+    table = as_scored(as_table(images, **convention), min_score, label_map)
+    rule, gold_code = match_rule(table, threshold, label_thresholds, tolerance), labeler_code(table, gold, "gold")
     least = None if min_votes is None else as_count(min_votes, "min_votes", 1)
-    work = read_annotations(images, convention)
-    if not len(work.boxes):
-        return Consensus([FusedImage(work.image_ids[at], [], [], []) for at in work.given_order.tolist()])
-    pairing = pair_up(work, threshold, budget)
-    gathering = Gathering(work, pairing, budget)
-    objects = gathering.objects
-    votes, viewers = objects.sizes, viewers_of(work, objects, abstentions(work, pairing, objects)[0])
-    label, _, tied, _ = plurality(objects, work.label, len(work.label_names))
+    if not len(table.label):
+        return Consensus([FusedImage(id, [], [], []) for id in table.image_ids])
+    votes, groups = _vote(table, rule, gold_code)
+    deciding, counts, viewers = _deciding(groups, votes["is_gold"]), np.diff(groups.starts), votes["viewers"]
+    boxes, formats = _fused_boxes(table, deciding, np.ascontiguousarray(votes["central"]))
+    label, tied = commonest(*deciding, table.label, len(table.label_names))
+    attributes, attribute_tied = _voted_attributes(table, deciding)
+    is_weak = (2 * votes["firm_votes"] <= viewers) | (counts == 1)
+    review = ((tied > 0) | attribute_tied | is_weak) & ~votes["is_gold"]
+    labels, members = map(table.label_names.__getitem__, label.tolist()), _members(table, groups)
+    fused = list(map(FusedObject, boxes, labels, counts.tolist(), members, review.tolist(), attributes, formats))
 
-    boxes, leader = objects.members, objects.leader
-    labelers = named(work.labeler_names, work.labeler[work.annotation[boxes]])
-    members = list(map(Member, labelers, work.ids[boxes].tolist(), named(work.label_names, work.label[boxes])))
-    columns = (
-        fuse(work, objects, gathering.links).tolist(),
-        named(work.label_names, label),
-        votes.tolist(),
-        split(members, objects.starts),
-        ((tied > 0) | (2 * votes <= viewers) | (votes == 1)).tolist(),
-    )
-    fused = list(map(FusedObject, *columns))
-
-    enough = 2 * votes >= viewers if least is None else votes >= min(least, len(boxes) + 1)
-    fate = np.where(work.ignore[leader], _IGNORED, np.where(enough, _KEPT, _REJECTED))
-    by_votes = np.argsort(-votes, kind="stable")
-    order, starts = group_by((3 * work.image[work.annotation[leader]] + fate)[by_votes], 3 * len(work.image_ids))
-    lists = split([fused[at] for at in by_votes[order].tolist()], starts)
+    enough = 2 * counts >= viewers if least is None else counts >= min(least, len(table.label) + 1)
+    fate = np.where(np.where(votes["has_gold"], votes["is_gold"], enough), _KEPT, _REJECTED)
+    by_votes, fate = np.argsort(-counts, kind="stable"), np.where(votes["ignore"], _IGNORED, fate)
+    order, starts = group_by((3 * votes["image"] + fate)[by_votes], 3 * len(table.image_ids))
+    fused = list(map(fused.__getitem__, by_votes[order].tolist()))
+    lists = [fused[start:stop] for start, stop in pairwise(starts.tolist())]
     return Consensus(
         [
-            FusedImage(
-                work.image_ids[at],
-                lists[3 * at + _KEPT],
-                lists[3 * at + _REJECTED],
-                [alone.members[0] for alone in lists[3 * at + _IGNORED]],
-            )
-            for at in work.given_order.tolist()
+            FusedImage(id, kept, rejected, [alone.members[0] for alone in ignored])
+            for id, kept, rejected, ignored in zip(table.image_ids, lists[::3], lists[1::3], lists[2::3], strict=True)
         ]
     )

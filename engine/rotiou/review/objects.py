@@ -1,118 +1,167 @@
-"""Gathers paired boxes into objects, each with at most one box from a labeler."""
+"""Gathers paired shapes into objects, each with at most one shape from a labeler."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from rotiou.cpu.ranking import best_first
+from rotiou.cpu.ordering import rising, sort_key
 from rotiou.cpu.tree import group_by
-from rotiou.inputs.arrays import Floats, Ints
-from rotiou.review.annotations import Annotations
-from rotiou.review.pairing import MATCH, OTHER_LABEL, Pairing, excused_boxes
-from rotiou.runtime.budget import Budget
-from rotiou.runtime.compiling import kernel
+from rotiou.inputs.arrays import Ints
+from rotiou.review.comparisons import excused_side
+from rotiou.review.records import EXCUSED, MATCH, NEAR_MISS, OTHER_LABEL, Records, Run
+from rotiou.runtime.compiling import helper, stage
 
 
 class Objects(NamedTuple):
-    """Boxes flagged `ignore` are objects of their own."""
+    """Shapes flagged `ignore` are objects of their own. Gold's shape is the first of its object."""
 
-    of_box: Ints
-    members: Ints  # The boxes, object by object.
+    of_shape: Ints
+    members: Ints  # The shapes, object by object.
     starts: Ints  # Where each object starts among them, and then the count.
-    sizes: Ints
-    leader: Ints  # Each object's first box, which is gold's if gold has one.
 
 
-class Links(NamedTuple):
-    u: Ints
-    v: Ints
-    iou: Floats
+class _Rings(NamedTuple):
+    """Objects while they grow: each is a ring of shapes through `following`, whose lowest is the `head` of all."""
+
+    head: Ints
+    following: Ints
+    marks: Ints  # By annotation, the last join that met it; and then the count of joins, and of their steps.
 
 
-@kernel
-def _merge(head: Ints, following: Ints, links: Links, annotation: Ints, marks: Ints, max_work: int) -> int:
-    """Join the ends of each link in turn, unless one labeler has a box in both. Returns the work done.
+@helper
+def _join(run: Run, rings: _Rings, edge: Records) -> bool:
+    """Make one object of an edge's ends. False if one labeler has a shape in both."""
+    head, following, marks = rings
+    first, second = min(head[edge.u], head[edge.v]), max(head[edge.u], head[edge.v])
+    if first == second:
+        return True
+    marks[-2] += 1
+    clash = False
+    for start in first, second:
+        shape = start
+        while True:
+            annotation = run.shapes[np.uint64(shape)].annotation
+            clash |= marks[annotation] == marks[-2]
+            marks[annotation], shape = marks[-2], following[np.uint64(shape)]
+            marks[-1] += 1
+            if shape == start:
+                break
+    if not clash:
+        shape = second
+        while head[np.uint64(shape)] == second:
+            head[np.uint64(shape)], shape = first, following[np.uint64(shape)]
+        following[first], following[second] = following[second], following[first]
+    return not clash
 
-    An object is a ring of boxes through `following`, and its lowest box is the `head` of all.
+
+@helper
+def _image_of(run: Run, shape: int) -> int:
+    return run.annotations[run.shapes[shape].annotation].image  # type: ignore[no-any-return]
+
+
+@stage
+def _join_closest_first(run: Run, rings: _Rings, edges: Records, links: Ints, boost: float, max_work: int) -> None:
+    keys = np.empty(len(links), np.int64)
+    for at, link in enumerate(links):
+        keys[at] = -sort_key(edges[link].iou * (boost if edges[link].kind == MATCH else 1.0))
+    for at in rising(keys):
+        if rings.marks[-1] <= max_work:
+            _join(run, rings, edges[links[at]])
+
+
+@stage
+def _objects(head: Ints) -> Objects:
+    of_shape, count = np.empty(len(head), np.int64), 0
+    for shape in range(len(head)):
+        of_shape[shape] = count if head[shape] == shape else of_shape[np.uint64(head[shape])]
+        count += head[shape] == shape
+    members, starts = group_by(of_shape, count)
+    return Objects(of_shape, members, starts)
+
+
+@stage
+def gather(run: Run, edges: Records, boost: float, max_work: int) -> tuple[Objects, Objects, int]:
+    """The objects of the pairs that reach the threshold; the same once near misses have joined; and the work done.
+
+    Links are taken closest first, with the IoU of a match times `boost`. That order matters only on an image where a
+    link is refused, so only such an image's are sorted.
     """
-    work = 0
-    for link in range(len(links.u)):
-        first, second = min(head[links.u[link]], head[links.v[link]]), max(head[links.u[link]], head[links.v[link]])
-        if first == second or work > max_work:
-            continue
-        clash = False
-        for start in first, second:
-            box = start
-            while True:
-                clash |= marks[annotation[box]] == link
-                marks[annotation[box]], box = link, following[box]
-                work += 1
-                if box == start:
-                    break
-        if not clash:
-            box = second
-            while head[box] == second:
-                head[box], box = first, following[box]
-            following[first], following[second] = following[second], following[first]
-    return work
+    count = len(run.shapes)
+    rings = _Rings(np.arange(count), np.arange(count), np.zeros(len(run.annotations) + 2, np.int64))
+    refused, links = np.zeros(len(run.images), np.bool_), np.empty(len(edges) + 1, np.int64)
+    any_refused, waiting = False, 0
+    for edge in edges:
+        is_link = edge.kind == MATCH or edge.kind == OTHER_LABEL
+        if is_link and rings.marks[-1] <= max_work and not _join(run, rings, edge):
+            refused[_image_of(run, edge.u)] = any_refused = True
+    if any_refused:
+        for shape in range(count):
+            if refused[_image_of(run, shape)]:
+                rings.head[shape] = rings.following[shape] = shape
+        for at, edge in enumerate(edges):
+            links[waiting] = at
+            waiting += ((edge.kind == MATCH) | (edge.kind == OTHER_LABEL)) & refused[_image_of(run, edge.u)]
+        _join_closest_first(run, rings, edges, links[:waiting], boost, max_work)
+    firm, waiting = _objects(rings.head), 0
+    for at, edge in enumerate(edges):
+        links[waiting], waiting = at, waiting + (edge.kind == NEAR_MISS)
+    if not waiting:
+        return firm, firm, rings.marks[-1]
+    _join_closest_first(run, rings, edges, links[:waiting], boost, max_work)
+    return firm, _objects(rings.head), rings.marks[-1]
 
 
-def links_of(pairing: Pairing, *kinds: int) -> Links:
-    """Kind by kind, and within a kind the closest first."""
-    edges = pairing.edges
-    chosen = [np.flatnonzero(pairing.kind == kind) for kind in kinds]
-    order = np.concatenate([at[best_first(edges.iou[at])] for at in chosen])
-    return Links(edges.u[order], edges.v[order], edges.iou[order])
+@stage
+def abstentions(run: Run, edges: Records, objects: Objects) -> tuple[Ints, Ints]:
+    """The annotations that flagged each object `ignore`, and so neither drew nor missed it, and where each starts."""
+    count = 0
+    for edge in edges:
+        count += edge.kind == EXCUSED
+    owners, flaggers, count = np.empty(count, np.int64), np.empty(count, np.int64), 0
+    for edge in edges[: len(edges) if len(owners) else 0]:
+        if edge.kind == EXCUSED:
+            covered = excused_side(run, edge)[0]
+            owners[count], flaggers[count] = objects.of_shape[covered], run.shapes[edge.u + edge.v - covered].annotation
+            count += 1
+    order, starts = group_by(owners, len(objects.starts) - 1)
+    for at in range(count):
+        order[at] = flaggers[order[at]]
+    return order, starts
 
 
-class Gathering:
-    """Starts from the pairs that reach the threshold, and can take in more."""
-
-    def __init__(self, work: Annotations, pairing: Pairing, budget: Budget) -> None:
-        self._work, self._budget = work, budget
-        self._head, self._following = np.arange(len(work.boxes)), np.arange(len(work.boxes))
-        self.links = links_of(pairing, MATCH, OTHER_LABEL)
-        self.objects = self.extended(self.links)
-
-    def extended(self, links: Links) -> Objects:
-        head, marks = self._head, np.full(len(self._work.image), -1)
-        self._budget.spend(_merge(head, self._following, links, self._work.annotation, marks, self._budget.work))
-        is_head = head == np.arange(len(head))
-        of_box = (np.cumsum(is_head) - 1)[head]
-        members, starts = group_by(of_box, int(np.count_nonzero(is_head)))
-        return Objects(of_box, members, starts, np.diff(starts), members[starts[:-1]])
+@helper
+def roll_call(run: Run, objects: Objects, abstained: tuple[Ints, Ints], index: int, present: Ints) -> int:
+    """How many labelers could have drawn an object. `present` gets its index for each who drew or flagged it."""
+    viewers = run.images[_image_of(run, objects.members[objects.starts[index]])].viewers + 0
+    for at in range(objects.starts[index], objects.starts[index + 1]):
+        present[run.shapes[np.uint64(objects.members[np.uint64(at)])].annotation] = index
+    flaggers, starts = abstained
+    for at in range(starts[index], starts[index + 1]):
+        viewers -= present[flaggers[at]] != index
+        present[flaggers[at]] = index
+    return viewers  # type: ignore[no-any-return]
 
 
-def abstentions(work: Annotations, pairing: Pairing, objects: Objects) -> tuple[Ints, Ints]:
-    """Sorted (object, annotation) pairs: the labeler flagged the object `ignore`, so neither drew it nor missed it."""
-    boxes, flagged = excused_boxes(work, pairing)
-    count = max(1, len(work.image))
-    keys = np.unique(objects.of_box[boxes] * count + work.annotation[flagged])
-    if len(keys):
-        keys = np.setdiff1d(keys, objects.of_box * count + work.annotation)
-    return keys // count, keys % count
+@helper
+def plurality(objects: Objects, index: int, values: Ints, counts: Ints) -> tuple[int, int, bool, int, int]:
+    """Of an object's values that are not negative: the commonest, the lowest if tied; how many hold it; whether it is
+    tied; how many there are; and how many ordered pairs of them are equal. `counts` is zeros, by value."""
+    winner, most, tied, total, equal_pairs = -1, 0, False, 0, 0
+    for at in range(objects.starts[index], objects.starts[index + 1]):
+        value = values[np.uint64(objects.members[np.uint64(at)])]
+        if value >= 0:
+            held = counts[np.uint64(value)] + 1
+            counts[np.uint64(value)], total, equal_pairs = held, total + 1, equal_pairs + 2 * (held - 1)
+            if held >= most:
+                winner, most, tied = min(value, winner) if held == most else value, held, held == most
+    for at in range(objects.starts[index], objects.starts[index + 1]):
+        counts[np.uint64(max(values[np.uint64(objects.members[np.uint64(at)])], 0))] = 0
+    return winner, most, tied, total, equal_pairs
 
 
-def viewers_of(work: Annotations, objects: Objects, abstained: Ints) -> Ints:
-    """For each object, how many labelers could have drawn it."""
-    image = work.image[work.annotation[objects.leader]]
-    return np.diff(work.first_annotation)[image] - np.bincount(abstained, minlength=len(image))
-
-
-@kernel
-def plurality(objects: Objects, values: Ints, value_count: int) -> Ints:
-    """Four rows, by object: its commonest value, the lowest if tied; how many hold it; 1 if tied; and how many
-    ordered pairs of its boxes hold equal values."""
-    out, tally = np.zeros((4, len(objects.starts) - 1), np.int64), np.zeros(value_count, np.int64)
-    for index in range(out.shape[1]):
-        for at in range(objects.starts[index], objects.starts[index + 1]):
-            value = values[objects.members[at]]
-            out[3, index] += 2 * tally[value]
-            tally[value] += 1
-            if tally[value] > out[1, index]:
-                out[0, index], out[1, index], out[2, index] = value, tally[value], 0
-            elif tally[value] == out[1, index]:
-                out[0, index], out[2, index] = min(value, out[0, index]), 1
-        for at in range(objects.starts[index], objects.starts[index + 1]):
-            tally[values[objects.members[at]]] = 0
-    return out
+@stage
+def labels_of(run: Run) -> Ints:
+    labels = np.empty(len(run.shapes), np.int64)
+    for at, shape in enumerate(run.shapes):
+        labels[at] = shape.label
+    return labels

@@ -6,6 +6,7 @@ from types import TracebackType
 from rotiou.errors import LimitError
 
 UNLIMITED = 2**62
+_FEWER_BOXES = "send fewer boxes at a time"
 
 
 class Budget:
@@ -27,19 +28,22 @@ class Budget:
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         _active.reset(self._token)
 
-    def spend(self, work: int = 0, values: int = 0) -> None:
+    def spend(self, work: int = 0, values: int = 0, remedy: str = _FEWER_BOXES) -> None:
+        """`remedy` is what the refusal tells the caller to do."""
         self.work -= work
         if self.work < 0:
             raise LimitError(
                 f"This needs more than the limit of {self.max_work:,} steps of work, "
-                "as when very many boxes overlap; send fewer boxes at a time"
+                f"as when very many boxes overlap; {remedy}"
             )
-        if values > self.values:
-            raise LimitError(
-                f"This needs more than the limit of {self.max_values:,} values; "
-                "send fewer boxes at a time, or ask a matrix for fewer cells with min_value"
-            )
-        self.values -= values
+        if values:
+            self.hold(self.max_values - self.values + values, remedy)
+            self.values -= values
+
+    def hold(self, values: int, remedy: str = _FEWER_BOXES) -> None:
+        """For values that are let go again: they must fit the limit, and are not spent."""
+        if values > self.max_values:
+            raise LimitError(f"This needs more than the limit of {self.max_values:,} values; {remedy}")
 
 
 _active: ContextVar[Budget | None] = ContextVar("budget", default=None)

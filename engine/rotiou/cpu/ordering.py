@@ -1,0 +1,69 @@
+"""Sorting inside kernels. Numba's own sorts are slow to compile, and slow on the short lists that an image has."""
+
+import numpy as np
+
+from rotiou.inputs.arrays import Ints
+from rotiou.runtime.compiling import helper, stage
+
+# Up to this length, counting the lower keys is quickest: it vectorises, where a sort would branch.
+_SHORT = 64
+
+
+@helper
+def _rank(keys: Ints, first: int, last: int, order: Ints) -> None:
+    for at in range(first, last):
+        key, to = keys[np.uint64(at)], first
+        for other in range(first, last):
+            rival = keys[np.uint64(other)]
+            to += (rival < key) | ((rival == key) & (other < at))
+        order[np.uint64(to)] = at
+
+
+@helper
+def _merge(keys: Ints, source: Ints, first: int, middle: int, last: int, target: Ints) -> None:
+    low, high = first, middle
+    for to in range(first, last):
+        one, other = source[np.uint64(min(low, middle - 1))], source[np.uint64(min(high, last - 1))]
+        take_high = (low >= middle) | ((high < last) & (keys[np.uint64(other)] < keys[np.uint64(one)]))
+        target[np.uint64(to)] = other if take_high else one
+        low, high = low + 1 - take_high, high + take_high
+
+
+@helper
+def sort_span(keys: Ints, first: int, last: int, order: Ints, scratch: Ints) -> None:
+    """Fill order[first:last] with those indices, stably by rising key."""
+    for start in range(first, last, _SHORT):
+        _rank(keys, start, min(start + _SHORT, last), order)
+    width = _SHORT
+    while width < last - first:
+        for start in range(first, last, 2 * width):
+            _merge(keys, order, start, min(start + width, last), min(start + 2 * width, last), scratch)
+        for at in range(first, last):
+            order[np.uint64(at)] = scratch[np.uint64(at)]
+        width *= 2
+
+
+@helper
+def sort_key(value: float) -> int:
+    """An integer that rises with a value that is not negative."""
+    return np.float64(value).view(np.int64)  # type: ignore[return-value]
+
+
+@stage
+def rising(keys: Ints) -> Ints:
+    """A stable argsort."""
+    order = np.empty(len(keys), np.int64)
+    sort_span(keys, 0, len(keys), order, np.empty(len(keys), np.int64))
+    return order
+
+
+@stage
+def distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """The sorted distinct keys, and the place of each key among them."""
+    values, places, count = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64), 0
+    for at in rising(keys):
+        if count == 0 or keys[at] != values[count - 1]:
+            values[count] = keys[at]
+            count += 1
+        places[at] = count - 1
+    return values[:count], places

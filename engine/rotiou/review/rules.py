@@ -1,0 +1,62 @@
+"""What counts as a match: the checked options that agreement and consensus share."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rotiou.errors import InputError
+from rotiou.inputs.arrays import Floats, Name, as_name, as_number
+from rotiou.review.comparisons import near_miss_floor
+from rotiou.review.shapes import check_shapes
+from rotiou.table import Table, by_label_name
+
+
+class MatchRule(NamedTuple):
+    threshold: float
+    thresholds: Floats  # By label.
+    floor: float  # The IoU that a pair must exceed to matter.
+    tolerance: float
+
+
+def as_scored(table: Table, min_score: Any, label_map: Any) -> Table:
+    if min_score is None and label_map is None:
+        return table
+    # Faults are named by their place as it was given.
+    check_shapes(table)
+    return table.filtered(min_score, label_map)
+
+
+def match_rule(table: Table, threshold: Any, label_thresholds: Any, tolerance: Any) -> MatchRule:
+    lowest = threshold = as_number(threshold, "threshold", 0, 1)
+    thresholds = np.array([threshold] * len(table.label_names))
+    if label_thresholds is not None:
+        for code, (key, value) in by_label_name(table.label_names, label_thresholds, "label_thresholds").items():
+            thresholds[code] = _as_threshold(value, key)
+        for key, value in label_thresholds.items():
+            _as_threshold(value, key)
+        lowest = thresholds.min()
+    reach = 0.0 if tolerance is None else as_number(tolerance, "tolerance", 0, 1e300)
+    return MatchRule(threshold, thresholds, near_miss_floor(float(lowest)), reach)
+
+
+def _as_threshold(value: Any, label: Name) -> float:
+    try:
+        return as_number(value, "", 0, 1)
+    except InputError as error:
+        raise InputError(("label_thresholds", str(label)), error.msg) from None
+
+
+def unused_labels(table: Table, by_label: Mapping[Name, Any]) -> list[Name]:
+    """The classes that an option names and no shape has. A task may well lack some of a project's classes."""
+    known = set(map(str, table.label_names))
+    return [label for label in by_label if str(label) not in known]
+
+
+def labeler_code(table: Table, name: Any, option: str) -> int:
+    """-1 for None."""
+    if name is None:
+        return -1
+    if as_name(name, (option,)) not in table.labeler_names:
+        raise InputError((option,), f"No annotation is by the labeler {name!r:.80}")
+    return table.labeler_names.index(name)

@@ -1,0 +1,104 @@
+"""The sections that tell a reviewer where to look: the images, worst first, and their conflicts."""
+
+import math
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from rotiou.cpu.ranking import best_first
+from rotiou.cpu.tree import group_by
+from rotiou.inputs.arrays import Floats, Ints, name_order, ranges_of
+from rotiou.review.attributes import Attribute
+from rotiou.review.conflicts import CONFLICT_TYPES, HEADING, MISSING
+from rotiou.review.merging import Lists
+from rotiou.review.records import Records
+from rotiou.review.report import Conflict, ImageScore
+from rotiou.table import Table
+
+
+def _image_order(ids: list[Any], images: Records) -> Ints:
+    """By F1, then by the most unmatched boxes, then by the loosest matches, then by id. Unscored images come last."""
+    matches, boxes = images["matches"], images["boxes"]
+    f1 = np.where(boxes > 0, 2 * matches / np.maximum(boxes, 1), 2.0)
+    criteria = -images["iou"] / np.maximum(matches, 1), boxes - 2.0 * matches, -f1
+    order = np.arange(len(ids))
+    for scores in criteria:
+        order = order[best_first(scores[order])]
+    is_new = np.ones(len(order) + 1, np.bool_)
+    is_new[1:-1] = np.any([np.diff(scores[order]) != 0 for scores in criteria], axis=0)
+    if len(tied := np.flatnonzero(~(is_new[:-1] & is_new[1:]))):
+        names = [name_order(ids[image]) for image in order[tied].tolist()]
+        by_id = tied[sorted(range(len(names)), key=names.__getitem__)]
+        order[tied] = order[by_id[np.argsort(np.cumsum(is_new)[by_id], kind="stable")]]
+    return order
+
+
+def worst_first(table: Table, lists: Lists) -> tuple[list[Any], Lists]:
+    """The ids of the images, and the lists, in the order in which to review them."""
+    ids, conflicts = table.image_ids, lists.conflicts
+    if len(ids) < 2:
+        return ids, lists
+    order, rank = _image_order(ids, lists.images), np.empty(len(ids), np.int64)
+    rank[order] = np.arange(len(ids))
+    by_image, ends = group_by(rank[conflicts["image"]], len(ids))[0], np.cumsum(conflicts["parties"], dtype=np.int64)
+    parties = lists.parties.take(ranges_of((ends - conflicts["parties"])[by_image], ends[by_image])[0])
+    ordered = lists._replace(images=lists.images.take(order), conflicts=conflicts.take(by_image), parties=parties)
+    return list(map(ids.__getitem__, order.tolist())), ordered
+
+
+def image_scores(ids: list[Any], images: Records) -> list[ImageScore]:
+    columns = (images[name].tolist() for name in ("matches", "boxes", "iou", "viewers", "conflicts"))
+    return [
+        ImageScore(
+            id,
+            2 * matches / boxes if boxes else None,
+            iou / matches if matches else None,
+            matches,
+            boxes,
+            by,
+            conflicts,
+        )
+        for id, matches, boxes, iou, by, conflicts in zip(ids, *columns, strict=True)
+    ]
+
+
+def _add_values(
+    conflict: Conflict, shapes: Ints, aspect: int, headings: Floats | None, attributes: list[Attribute]
+) -> None:
+    if headings is not None and aspect == 0:
+        conflict.values = [None if math.isnan(degrees) else degrees for degrees in headings[shapes].tolist()]
+    else:
+        attribute = attributes[aspect - (headings is not None)]
+        conflict.attribute = attribute.name
+        conflict.values = [attribute.values[max(code, 0)] for code in attribute.codes[shapes].tolist()]
+
+
+def listed_conflicts(
+    table: Table, lists: Lists, headings: Floats | None, attributes: list[Attribute]
+) -> list[Conflict]:
+    rows, parties, image_ids = lists.conflicts, lists.parties, table.image_ids
+    if not len(rows):
+        return []
+    # A gap has the label -1, and so takes the None at the end.
+    names, label_names, given_ids = table.labeler_names, [*table.label_names, None], table.ids
+    labelers = [names[code] for code in parties["labeler"].tolist()]
+    labels = [label_names[code] for code in parties["label"].tolist()]
+    ids: list[Any] = (
+        parties["place"].tolist() if given_ids is None else [given_ids[at] for at in parties["shape"].tolist()]
+    )
+    columns = [rows[name].tolist() for name in ("type", "blamed", "image", "iou")]
+    conflicts: list[Conflict] = []
+    start = 0
+    for type, blamed, image, iou, stop in zip(*columns, accumulate(rows["parties"].tolist()), strict=True):
+        if type == MISSING:
+            ids[start] = None
+        conflict = Conflict(
+            CONFLICT_TYPES[type], image_ids[image], labelers[start] if blamed else None, labelers[start:stop],
+            ids[start:stop], labels[start:stop], iou, None, None,
+        )  # fmt: skip
+        if type >= HEADING:
+            _add_values(conflict, parties["shape"][start:stop], rows["aspect"][len(conflicts)], headings, attributes)
+        conflicts.append(conflict)
+        start = stop
+    return conflicts
