@@ -78,7 +78,7 @@ def test_a_repeated_field_fails_its_batch_item_alone(server, item, field):
     assert (bad["status"], good["body"]["values"]) == (422, [0.25])
 
 
-@pytest.mark.parametrize("width", [12, 255, 256, 257, 1000, 5000])
+@pytest.mark.parametrize("width", [12, 300, 1023, 1024, 1025, 5000])
 @pytest.mark.parametrize("share", [0, 0.001, 0.02, 0.5])
 def test_a_matrix_is_written_as_orjson_would_however_many_zeros_it_has(width, share):
     rng, shape = np.random.default_rng(0), (300_000 // width, width)

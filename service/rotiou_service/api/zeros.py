@@ -3,7 +3,7 @@
 import numpy as np
 import orjson
 
-_LONGEST_RUN = 256
+_LONGEST_RUN = 1024
 # What comes before a value: the end of the last one, or of its row, and a run of zeros.
 _LEADS = np.array([end + b"0.0," * run for end in (b",", b"],[") for run in range(_LONGEST_RUN)], object)
 # A value that is written costs as much as some ten zeros do in orjson.
