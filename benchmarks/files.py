@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 
 from benchmarks.load import with_added_memory
 from benchmarks.timing import duration, heading, megabytes, once, ranked, row, verdict
-from rotiou_service.collector import collector_paused
+from rotiou import collector_paused
 from tests.exports import saving
 from tests.serving import running_server
 

@@ -1,98 +1,116 @@
 """The `rotiou` command. A subcommand's code is imported only when it runs, so that `--help` need not load Numba."""
 
 import argparse
-from collections.abc import Sequence
+import math
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import MISSING, Field, fields
+from enum import IntEnum
+from typing import Any, Literal, get_args, get_origin
 
-_KINDS = "label_studio", "cvat", "cvat_rest", "coco", "dota", "dota_detections", "yolo", "icdar", "voc", "labelme"
+from rotiou_service.options import AgreementOptions, ConsensusOptions, ReadOptions
 
 
-def share(text: str) -> float:
-    try:
-        if 0 <= (value := float(text)) <= 1:
-            return value
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"expected a number from 0 to 1, got {text!r}")
+class Status(IntEnum):
+    DONE = 0
+    BELOW_LEAST_F1 = 1
+    BAD_INPUT = 2
+    LABELER_FAILED = 3
+    CRASH = 70  # EX_SOFTWARE
+    INTERRUPTED = 130
+    PIPE_CLOSED = 141
+
+
+def _bounded(kind: type, least: float = -math.inf, most: float = math.inf) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        try:
+            if least <= (value := kind(text)) <= most and math.isfinite(value):
+                return value  # type: ignore[no-any-return]
+        except (ValueError, OverflowError):
+            pass
+        span = f" from {least:g}" * (least > -math.inf) + f" to {most:g}" * (most < math.inf)
+        raise argparse.ArgumentTypeError(f"expected a {'whole ' * (kind is int)}number{span}, got {text!r}")
+
+    return parse
+
+
+def _flag_settings(field: Field[Any]) -> dict[str, Any]:
+    declared, described = field.metadata, field.metadata["description"].replace("`", "")
+    kind = field.type if get_origin(field.type) in (None, Literal) else get_args(field.type)[0]
+    if kind is bool:
+        return {"action": argparse.BooleanOptionalAction if field.default is None else "store_true", "help": described}
+    if field.default not in (None, MISSING):
+        described += f" Default: {field.default}."
+    settings = {"metavar": declared["metavar"], "help": described, "required": field.default is MISSING}
+    if get_origin(kind) is Literal:
+        listing = f" One of: {', '.join(sorted(get_args(kind)))}." if declared["metavar"] else ""
+        return settings | {"choices": get_args(kind), "help": described + listing}
+    if kind is int or kind is float:
+        return settings | {"type": _bounded(kind, declared.get("ge", -math.inf), declared.get("le", math.inf))}
+    return settings
+
+
+def _add_options(parser: argparse.ArgumentParser, title: str, options: Any) -> None:
+    group = parser.add_argument_group(title)
+    for field in fields(options):
+        group.add_argument(f"--{field.name.replace('_', '-')}", default=field.default, **_flag_settings(field))
 
 
 def _add_reading(parser: argparse.ArgumentParser) -> None:
-    """The group holds a flag for each field of `exports.ReadOptions`."""
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="an export: a file, a folder or a zip")
-    parser.add_argument("--threshold", type=share, default=0.5, metavar="IOU", help="the least IoU of a match (0.5)")
-    add = parser.add_argument_group("reading exports", argument_default=argparse.SUPPRESS).add_argument
-    add("--kind", choices=_KINDS, metavar="KIND", help=f"where it is not recognised: {', '.join(_KINDS)}")
-    add("--image-size", metavar="WIDTHxHEIGHT", help="for images whose size no export states")
-    add(
-        "--coco-format",
-        choices=("opencv", "mmrotate", "detectron2"),
-        help="five-number COCO boxes turn in degrees clockwise, radians clockwise or degrees counter-clockwise",
-    )
-    add("--missing-files", choices=("unseen", "empty"), help="without a label file, an image was unseen, or left empty")
-    add("--class-names", metavar="NAMES", help="for numbered classes: ship,buoy or 41=ship,42=buoy")
-    add("--classes", choices=("compare", "ignore"), help="compare classes though exports share none, or ignore them")
-    add("--pair-by", choices=("name", "path", "order"), help="what makes two images the same (name)")
-    add("--labeler-names", choices=("export", "path"), help="where labelers' names come from (export, if it has them)")
-    add("--repeats", choices=("latest", "separate"), help="of one person's annotations of a task, which count (latest)")
-    add("--ground-truth", choices=("gold", "author"), help="whose work Label Studio's ground truth is (gold)")
-    add("--predictions", action="store_true", help="score Label Studio's predictions too")
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="An export: a file, a folder or a zip.")
+    _add_options(parser, "reading exports", ReadOptions)
 
 
 def _add_agreement(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print the whole report as JSON instead of a summary")
-    parser.add_argument("--report", metavar="FILE", help="also write the report as one HTML file")
-    parser.add_argument("--images", metavar="FOLDER", help="the pictures that the HTML report draws the boxes on")
-    parser.add_argument("--gold", metavar="LABELER", help="compare everyone with this labeler alone")
-    parser.add_argument("--target", type=share, metavar="F1", help="give each labeler a verdict against this F1")
-    parser.add_argument("--fail-under", type=share, metavar="F1", help="exit with status 1 unless F1 reaches this")
+    add = parser.add_argument
+    add("--json", action="store_true", help="Print the whole report as JSON instead of a summary.")
+    add("--csv", metavar="FOLDER", help="Also write labelers, classes, images and conflicts as spreadsheets.")
+    add("--report", metavar="FILE", help="Also write the report as one HTML file.")
+    add("--images", metavar="FOLDER", help="The pictures that the HTML report draws the boxes on.")
+    add("--labeler", metavar="NAME", help="Make the HTML report this labeler's own, with nobody else's figures.")
+    add("--fail-under", type=_bounded(float, 0, 1), metavar="F1", help="Exit with status 1 unless F1 reaches this.")
+    add("--fail-on-labeler", action="store_true", help="Exit with status 3 if some labeler fails --target.")
+    _add_options(parser, "scoring", AgreementOptions)
     _add_reading(parser)
 
 
 def _add_consensus(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--to", required=True, choices=("label_studio", "cvat", "dota", "yolo_obb"), help="the kind of export to write")
-    add("-o", "--output", required=True, metavar="OUT", help="a file, or for dota and yolo_obb a new or empty folder")
-    add(
-        "--min-votes", type=int, metavar="N", help="keep objects that N labelers drew (half of those who saw the image)"
-    )
-    add(
-        "--rectangles",
-        action="store_true",
-        help="for label_studio and cvat, write the smallest rectangle around a quad",
-    )
-    add("--from-name", default="label", metavar="NAME", help="the name of Label Studio's labels tag (label)")
-    add("--to-name", default="image", metavar="NAME", help="the name of Label Studio's image tag (image)")
+    purpose = "A file, or for dota and yolo_obb a new or empty folder."
+    parser.add_argument("-o", "--output", required=True, metavar="OUT", help=purpose)
+    _add_options(parser, "fusing and writing", ConsensusOptions)
     _add_reading(parser)
 
 
 def _add_serve(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--host", help="the address to listen on (ROTIOU_HOST, or 127.0.0.1)")
-    parser.add_argument("--port", type=int, help="the port to listen on (ROTIOU_PORT, or 8000)")
+    parser.add_argument("--host", help="The address to listen on (ROTIOU_HOST, or 127.0.0.1).")
+    parser.add_argument("--port", type=int, help="The port to listen on (ROTIOU_PORT, or 8000).")
+
+
+# Each but `serve` is a module of `commands`, with a function `run`.
+_COMMANDS = {
+    "agreement": ("Score how well the labelers of some exports agree.", _add_agreement),
+    "consensus": ("Fuse the labelers' boxes and write them as one export.", _add_consensus),
+    "serve": ("Start the HTTP service.", _add_serve),
+}
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="rotiou", description="Agreement between labelers of rotated boxes.")
-    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    parser.add_argument("--version", action="store_true", help="Print the version and exit.")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    for name, purpose, add_arguments in (
-        ("agreement", "score how well the labelers of some exports agree", _add_agreement),
-        ("consensus", "fuse the labelers' boxes and write them as one export", _add_consensus),
-        ("serve", "start the HTTP service", _add_serve),
-    ):
-        add_arguments(commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."))
+    for name, (purpose, add_arguments) in _COMMANDS.items():
+        usage = None if name == "serve" else "%(prog)s PATH... [options]"
+        add_arguments(commands.add_parser(name, help=purpose, description=purpose, usage=usage))
     return parser
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Returns the exit status: 0, or 1 for a score below `--fail-under`, or 2 for bad input."""
-    parser = build_parser()
-    arguments = parser.parse_args(argv)
+def _dispatch(arguments: argparse.Namespace) -> int:
     if arguments.version:
         from importlib.metadata import version
 
         print(f"rotiou {version('rotiou')}")
-        return 0
-    if arguments.command is None:
-        parser.error("name a command: agreement, consensus or serve")
+        return Status.DONE
     if arguments.command == "serve":
         from rotiou_service.server import serve
 
@@ -100,3 +118,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     from rotiou_service.commands import run
 
     return run(arguments)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Returns the exit status."""
+    parser = build_parser()
+    arguments = parser.parse_args(argv)
+    if arguments.command is None and not arguments.version:
+        parser.error(f"name a command: {', '.join(_COMMANDS)}")
+    try:
+        return _dispatch(arguments)
+    except KeyboardInterrupt:
+        return Status.INTERRUPTED
+    except Exception:  # Python's own status, 1, would read as a low score.
+        traceback.print_exc()
+        print("rotiou: this is a fault of rotiou or of its machine, not a finding about the labels", file=sys.stderr)
+        return Status.CRASH

@@ -3,6 +3,9 @@
 Only the standard library is imported here, so that `rotiou --help` is quick.
 """
 
+# `declare` returns a dataclass field, not a shared default.
+# ruff: noqa: RUF009
+
 from dataclasses import MISSING, dataclass, field
 from typing import Any, Literal
 

@@ -197,8 +197,38 @@ def labelme(work):
     }
 
 
+def geojson(work):
+    def feature(box):
+        ring = [*corners(box), corners(box)[0]]
+        return {
+            "type": "Feature",
+            "properties": {"class": box[0]},
+            "geometry": {"type": "Polygon", "coordinates": [ring]},
+        }
+
+    return {
+        f"/{image}.geojson": json.dumps({"type": "FeatureCollection", "features": list(map(feature, boxes))})
+        for image, boxes in work.items()
+    }
+
+
+def datumaro(work):
+    def shape(box):
+        geometry = {"bbox": [*unturned(box)[:2], *box[3:5]], "attributes": {"rotation": box[5]}}
+        return {"type": "bbox", "label_id": CLASSES.index(box[0]), **geometry}
+
+    items = [{"id": image, "annotations": list(map(shape, boxes))} for image, boxes in work.items()]
+    labels = [{"name": name} for name in CLASSES]
+    return {".json": json.dumps({"categories": {"label": {"labels": labels}}, "items": items})}
+
+
+def table(work):
+    rows = (f"{image}.jpg,{','.join(map(str, box))}\n" for image, boxes in work.items() for box in boxes or [[""] * 6])
+    return {".csv": "image,label,cx,cy,w,h,angle_deg\n" + "".join(rows)}
+
+
 KINDS = [label_studio, label_studio_min, cvat, cvat_video, cvat_rest, coco, coco_detectron2, coco_outlines]
-KINDS += [dota, dota_detections, yolo_obb, rolabelimg, labelme]
+KINDS += [dota, dota_detections, yolo_obb, rolabelimg, labelme, geojson, datumaro, table]
 SETTLED = {"coco_format": "detectron2", "class_names": ",".join(CLASSES), "image_size": f"{WIDTH}x{HEIGHT}"}
 
 
@@ -245,3 +275,8 @@ def annotations(project):
 
 def counts(project):
     return {key: len(one["boxes"]) for key, one in annotations(project).items()}
+
+
+def only(project):
+    (annotation,) = annotations(project).values()
+    return annotation

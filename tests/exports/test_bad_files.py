@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from rotiou import InputError, LimitError
-from rotiou_service.exports import ReadOptions, read_paths, score_project
+from rotiou_service.exports import ReadOptions, documents, read_paths, score_project
 from tests.exports import saving
 from tests.exports.saving import KINDS, SETTLED, SQUARE, read, saved, zipped
 
@@ -24,8 +24,10 @@ ODD_VALUES = [None, True, -1, 0, 1e308, 1e-320, 2**63, "", "x", [], [[]], [1, 2]
         ("a.json", {"weather": "fine"}, "--kind"),
         ("a.json", {"images": [{"id": 1}], "annotations": [{}]}, "'image_id' is missing"),
         ("a.xml", "<annotations><image>", "not valid XML"),
-        ("a.xml", '<?xml version="1.0" encoding="none"?><a/>', "cannot be read"),
-        ("a.txt", SHIP.encode("utf-16"), "save it as UTF-8"),
+        ("a.xml", '<?xml version="1.0" encoding="none"?><a/>', "--encoding"),
+        ("a.xml", "<a>é</a>".encode("cp1252"), "--encoding"),
+        ("a.txt", SHIP.encode("utf-16-le"), "--encoding"),
+        ("a.zip", zipped({"a.xml": "<annotation>" + "<a>" * 5_000_000}), "nested too deeply"),
         ("a.txt", "Dear all,", "--kind"),
         ("a.zip", b"PK no zip", "zip cannot be read"),
         ("a.zip", zipped({"a.jpg": b""}), "No annotations"),
@@ -84,6 +86,32 @@ def test_the_limit_on_boxes(kind):
     assert sum(saving.counts(read(saved(SMALL, kind), max_boxes=count, **SETTLED)).values()) == count
     with pytest.raises(LimitError):
         read(saved(SMALL, kind), max_boxes=count - 1, **SETTLED)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.xml", "<annotation>" + "<a/>" * 2_000_000 + "</annotation>"),
+        ("a.xml", '<annotations><image name="a">' + "<a/>" * 2_000_000 + "</image></annotations>"),
+        ("a.json", "[" + "[]," * 2_000_000 + "[]]"),
+        ("a.txt", "ab\n" * 100_000),
+    ],
+    ids=["voc", "cvat", "json", "text"],
+)
+def test_an_upload_cannot_grow_without_bound_in_parsing(name, content):
+    with pytest.raises(LimitError):
+        read({name: content}, max_boxes=1000)
+
+
+@pytest.mark.parametrize("kind", [saving.label_studio, saving.cvat, saving.cvat_video])
+@pytest.mark.parametrize("name", ["ship", "}{", "}, {", "{"])
+def test_a_long_file_is_read_in_pieces_to_the_same_result(kind, name, monkeypatch):
+    files = {path: text.replace("ship", name) for path, text in saved(saving.simulate(images=9), kind).items()}
+    whole = score_project(read(files))
+    monkeypatch.setattr(documents, "_PIECE", 700)
+    assert score_project(read(files)) == whole
+    with pytest.raises(InputError, match="not valid"):
+        read({path: text[:-20] for path, text in files.items()})
 
 
 def test_a_long_track_stops_at_the_limit():

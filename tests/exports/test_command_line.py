@@ -1,15 +1,12 @@
-import dataclasses
 import io
 import json
 import subprocess
 import sys
-import typing
 
 import pytest
 
-from rotiou_service.cli import build_parser, main
+from rotiou_service.cli import main
 from rotiou_service.commands import terminal
-from rotiou_service.exports import ReadOptions
 from tests.exports import saving
 from tests.exports.saving import SQUARE
 
@@ -28,17 +25,40 @@ def test_help_loads_neither_the_engine_nor_numpy():
     assert b"numpy" not in done.stderr
 
 
-def choices(annotation):
-    if typing.get_origin(annotation) is typing.Literal:
-        return typing.get_args(annotation)
-    return tuple(choice for part in typing.get_args(annotation) for choice in choices(part))
+@pytest.mark.parametrize(
+    ("flag", "words"),
+    [("--threshold=1.5", "from 0 to 1"), ("--tolerance=nan", "from 0"), ("--pair-by=size", "invalid choice")],
+)
+def test_flags_have_the_bounds_and_choices_of_their_options(flag, words, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["agreement", "a", flag])
+    assert words in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("field", dataclasses.fields(ReadOptions), ids=lambda field: field.name)
-def test_every_reading_option_is_a_flag(field):
-    for value in choices(field.type) or [True if field.type is bool else "text"]:
-        flag = f"--{field.name.replace('_', '-')}" + ("" if value is True else f"={value}")
-        assert getattr(build_parser().parse_args(["agreement", "a", flag]), field.name) == value
+@pytest.mark.parametrize(
+    ("flags", "matches"),
+    [
+        ([], 0),
+        (["--label-map", "vessel=ship"], 1),
+        (["--label-map", '{"vessel": "ship"}', "--min-score", "0.5"], 0),
+        (["--label-thresholds", "buoy=0.1"], 1),
+        (["--tolerance", "2.5", "--include", "none"], 1),
+    ],
+)
+def test_the_rules_of_matching(tmp_path, capsys, flags, matches):
+    files = {"a/1.txt": f"{SHIP}0 0 4 0 4 4 0 4 buoy", "b/1.txt": f"{SQUARE} vessel 0.4\n2 0 6 0 6 4 2 4 buoy 0.9"}
+    assert main(["agreement", *map(str, saving.write(tmp_path, files)), "--json", *flags]) == 0
+    assert json.loads(capsys.readouterr().out)["matches"] == matches
+
+
+def test_a_failing_labeler_has_a_status_and_a_reason(tmp_path, capsys):
+    files = {f"{name}/{at}.txt": SHIP * (name != "c") for name in "abc" for at in range(30)}
+    command = ["agreement", *map(str, saving.write(tmp_path, files)), "--gold", "a", "--target", "0.8"]
+    assert [main(command), main([*command, "--fail-on-labeler"])] == [0, 3]
+    out, err = capsys.readouterr()
+    assert "c        missing annotation 30" in out
+    assert "fail for 'c'" in err
+    assert main([*command[:3], *command[4:], "--fail-on-labeler"]) == 0
 
 
 def test_summary(paths, capsys):
@@ -74,8 +94,15 @@ def test_report(paths, tmp_path):
         (["--gold", "c"], "--gold: No labeler is called 'c'; there are 'a', 'b'"),
         (["--image-size", "big"], "--image-size: Expected WIDTHxHEIGHT"),
         (["--images", "."], "add --report"),
+        (["--labeler", "a"], "add --report"),
+        (["--labeler", "c", "--report", "c.html"], "--labeler: No labeler is called 'c'"),
+        (["--fail-on-labeler"], "add --target"),
+        (["--label-thresholds", "ship"], "--label-thresholds: Expected NAME=VALUE"),
+        (["--label-thresholds", "ship=much"], "--label-thresholds ship: "),
+        (["--encoding", "hex"], "--encoding: 'hex' is no known encoding"),
+        (["--missing-files", "maybe"], "--missing-files: Expected unseen or empty"),
         (["--report", "absent/report.html"], "--report: The folder absent does not exist"),
-        (["a/1.txt", "--report", "a/1.txt"], "is one of the exports"),
+        (["a/1.txt", "--report", "a/1.txt"], "is inside the export"),
     ],
 )
 def test_bad_input_is_one_line_and_status_2(paths, more, words, capsys, tmp_path, monkeypatch):

@@ -45,6 +45,16 @@ def test_the_label_studio_metric(metric):
     assert metric(ship, {"result": [result(SHIP, to_name="other")]}) == 0
 
 
-def test_the_metric_passes_on_why_the_service_refused(metric):
+def test_the_metric_scores_polygons(metric):
+    def polygon(x):
+        points = [[x, 10], [x + 10, 10], [x + 12, 20], [x + 10, 30], [x, 30]]
+        return {"result": [result(SHIP, type="polygonlabels", value={"points": points, "polygonlabels": ["ship"]})]}
+
+    assert [metric(polygon(10), polygon(x)) for x in (11, 60)] == [1, 0]
+
+
+def test_the_metric_gives_no_figure_for_what_was_not_scored(metric):
     with pytest.raises(RuntimeError, match=r"422.*image_size"):
         metric({"result": [result(SHIP, original_width=0)]}, {"result": []})
+    with pytest.raises(RuntimeError, match="keypointlabels"):
+        metric({"result": [result(SHIP, type="keypointlabels", value={"x": 1, "y": 2})]}, {"result": []})

@@ -32,11 +32,12 @@ def test_old_exports_webhooks_and_single_tasks():
 def test_results_with_one_id_are_one_region():
     geometry = {name: value for name, value in region(SHIP).items() if name != "rectanglelabels"}
     parts = {"rectangle": {}, "labels": {"labels": ["ship"]}, "textarea": {"text": ["moored"]}}
-    results = [result(SHIP, type=type, value=geometry | more) for type, more in parts.items()]
+    results = [result(SHIP, type=type, from_name=type[:4], value=geometry | more) for type, more in parts.items()]
     others = {"type": "choices", "value": {"choices": ["day"]}}, {"type": "relation", "from_id": "r"}
     project = read({"p.json": [task(answer(1, *results, *others))]})
     found = annotations(project)["a", "1"]
     assert (found["labels"], found["ids"], project.skipped) == (["ship"], ["r"], [])
+    assert (found["attributes"], project.text_attributes) == ([{"text": "moored"}], ["text"])
     np.testing.assert_allclose(found["boxes"], [SHIP[1:]])
 
 
@@ -52,7 +53,7 @@ def test_negative_sizes_no_rotation_and_a_turned_view():
     np.testing.assert_allclose(annotations(project)["a", "1"]["boxes"], [[250, 150, 100, 100, 0]])
 
 
-def test_four_point_polygons_are_quads_and_other_shapes_are_reported():
+def test_polygons_are_read_and_points_are_reported():
     points = [[10, 10], [20, 10], [25, 30], [10, 20]]
     shapes = (
         result(SHIP, "q", type="polygonlabels", value={"points": points, "polygonlabels": ["ship"]}),
@@ -60,11 +61,31 @@ def test_four_point_polygons_are_quads_and_other_shapes_are_reported():
         result(SHIP, "k", type="keypointlabels", value={"x": 1, "y": 2, "width": 0.3}),
     )
     project = read({"p.json": [task(answer(1, *shapes, id=7))]})
-    np.testing.assert_allclose(annotations(project)["a", "1"]["boxes"], [[100, 50, 200, 50, 250, 150, 100, 100]])
-    assert score_project(project).warnings[:2] == [
-        "Skipped polygons that do not have four points (1): p.json, task 1, annotation 7, shape t.",
-        "Skipped shapes of the type keypointlabels (1): p.json, task 1, annotation 7, shape k.",
-    ]
+    in_pixels = [100, 50, 200, 50, 250, 150, 100, 100]
+    assert list(annotations(project)["a", "1"]["boxes"]) == [in_pixels, in_pixels[:6]]
+    assert [group.convention["format"] for group in project.table.groups] == ["quad", "polygon"]
+    skipped = "Skipped shapes of the type keypointlabels (1): p.json, task 1, annotation 7, shape k."
+    assert score_project(project).warnings[0] == skipped
+
+
+def test_a_video_box_moves_between_key_frames_while_it_is_enabled():
+    def key(frame, x, enabled):
+        return {"frame": frame, "enabled": enabled, "x": x, "y": 0, "width": 10, "height": 10, "rotation": 0}
+
+    sequence = [key(2, 0, True), key(4, 20, False), key(7, 50, True)]
+    box = {"id": "v", "type": "videorectangle", "value": {"sequence": sequence, "framesCount": 8, "labels": ["ship"]}}
+    tasks = [task(answer(1, box), answer(2), data={"video": f"{name}.mp4"}) for name in ("east", "west")]
+    found = annotations(read({"p.json": tasks}, image_size="100x100"))
+    centres = {
+        int(image[-1]): one["boxes"][0][0] for (image, _), one in found.items() if "west" in image and one["ids"]
+    }
+    assert centres == pytest.approx({1: 5, 2: 15, 3: 25, 6: 55, 7: 55})
+    assert (len(found), found["east/frame_000002", "2"]["ids"]) == (24, [])
+
+
+def test_pages_of_the_api_are_one_export():
+    pages = {f"p/{name}.json": {"total": 2, "tasks": [task(answer(1), image=f"{name}.jpg")]} for name in "ab"}
+    assert counts(read(pages)) == {("a", "1"): 0, ("b", "1"): 0}
 
 
 @pytest.mark.parametrize(
@@ -96,6 +117,13 @@ def test_ground_truth_marks_gold():
     assert (report.gold, report.matches, report.boxes) == (None, 1, 4)
 
 
+def test_one_marked_annotation_does_not_hide_the_other_images():
+    starred = task(answer(1, result(SHIP), ground_truth=True), answer(2, result(SHIP)))
+    disputed = task(answer(1, result(SHIP)), answer(2, result(BUOY)), image="b.jpg")
+    project = read({"p.json": [starred, disputed]})
+    assert (score_project(project).f1, score_project(project, gold="ground_truth").f1) == (0.5, 1)
+
+
 def test_gold_by_number_or_address():
     project = read({"p.json": [task(answer({"id": 3, "email": "c@example.com"}, result(SHIP)), answer(4))]})
     assert [score_project(project, gold=name).gold for name in ("3", "4")] == ["c@example.com", "4"]
@@ -104,9 +132,10 @@ def test_gold_by_number_or_address():
 
 
 def test_predictions_are_scored_on_request():
-    files = {"p.json": [task(answer(1), predictions=[{"model_version": "v2", "result": [result(SHIP)]}])]}
+    files = {"p.json": [task(answer(1), predictions=[{"model_version": "v2", "result": [result(SHIP, score=0.75)]}])]}
     assert counts(read(files)) == {("a", "1"): 0}
     assert counts(read(files, predictions=True)) == {("a", "1"): 0, ("a", "v2"): 1}
+    assert read(files, predictions=True).table.scores.tolist() == [0.75]
 
 
 def test_json_min_merges_geometry_across_keys_but_not_within_one():

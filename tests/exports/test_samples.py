@@ -2,6 +2,7 @@
 
 import json
 import re
+import zipfile
 
 import numpy as np
 import pytest
@@ -17,14 +18,14 @@ RECTANGLE, LINE = r'"type":\s*"rectanglelabels"', r"(?m)^\S+ -?[0-9]"
     ("pattern", "box", "other_shape"),
     [
         ("coco/*", r'"bbox"', None),
-        ("cvat_xml/*", r"<box ", r"<polyline |<polygon |<skeleton |(?m:^    <points )"),
+        ("cvat_xml/*", r"<box |<polygon ", r"<polyline |<skeleton |(?m:^    <points )"),
         ("dota/*", LINE, None),
         ("dota_task1/*", LINE, None),
         ("yolo_obb/*", LINE, None),
         ("rolabelimg/*", r"<robndbox>|<bndbox>", None),
         ("label_studio/sdk_obb.json", RECTANGLE, None),
         ("label_studio/sdk_two_annotators.json", RECTANGLE, None),
-        ("label_studio/sdk_polygons.json", RECTANGLE, r'"points"'),
+        ("label_studio/sdk_polygons.json", RECTANGLE + '|"points"', None),
         ("label_studio/evalme*", RECTANGLE, None),
     ],
 )
@@ -68,3 +69,24 @@ def test_dota_labels_and_detections_give_the_reference_figures(samples):
         assert total == pytest.approx(wanted["iou_matrix_sum"], abs=1e-9)
     flagged = re.findall(r"(?m) [12]\s*$", (samples / "dota/P1478__1__853___962.txt").read_text())
     assert sum(found["P1478__1__853___962", "dota"]["ignore"]) == len(flagged) > 0
+
+
+@pytest.mark.parametrize(("folder", "detections"), [("icdar15", "pixellink"), ("ctw1500", "detections")])
+def test_text_detections_are_read_whole(samples, folder, detections):
+    paths = [samples / folder / f"{name}.zip" for name in ("gt", detections)]
+    found = annotations(read_paths(paths, ReadOptions()))
+    for path in paths:
+        with zipfile.ZipFile(path) as archive:
+            for name in archive.namelist():
+                lines = [line for line in archive.read(name).decode("utf-8-sig").splitlines() if line.strip()]
+                own = found[re.sub(r"^(gt|res)_|\.txt$", "", name), path.stem]
+                assert own["ids"] == list(range(1, len(lines) + 1))
+                for line, box in zip(lines, own["boxes"], strict=True):
+                    numbers = line.split(",")[:8] if folder == "icdar15" else line.removesuffix(",CARE").split(",")
+                    assert set(map(float, numbers)) == set(box)
+
+
+def test_two_labelers_of_a_map_give_the_reference_figures(samples):
+    report = score_project(read_paths([samples / "geojson/a", samples / "geojson/b"], ReadOptions()))
+    wanted = json.loads((samples / "expected.json").read_text())["geojson"]
+    assert {figure: getattr(report, figure) for figure in wanted} == pytest.approx(wanted, abs=1e-9)

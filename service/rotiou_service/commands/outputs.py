@@ -3,6 +3,9 @@
 import os
 import secrets
 import shutil
+import signal
+import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -25,6 +28,19 @@ def _write_through(path: Path, content: bytes) -> None:
         stream.write(content)
         stream.flush()
         os.fsync(stream.fileno())
+
+
+@contextmanager
+def _termination_raised() -> Iterator[None]:
+    """So that SIGTERM, like Ctrl-C, lets an unfinished output be taken away."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
 
 
 @dataclass(frozen=True)
@@ -75,7 +91,8 @@ class Output:
         """A hidden name on the same file system, which readers of exports pass over. Nothing is left under it."""
         draft = folder / f".rotiou-{secrets.token_hex(8)}"
         try:
-            yield draft
+            with _termination_raised():
+                yield draft
         except OSError as error:
             raise self._refusal(f"was not written: {error.strerror}") from None
         finally:
@@ -84,7 +101,14 @@ class Output:
             elif draft.exists():
                 draft.unlink()
 
-    def write_file(self, content: bytes) -> None:
+    def write(self, content: bytes | Mapping[str, bytes]) -> None:
+        """A file's content, or a folder's files by their paths within it."""
+        if isinstance(content, bytes):
+            self._write_file(content)
+        else:
+            self._write_folder(content)
+
+    def _write_file(self, content: bytes) -> None:
         if self._is_stream():
             self.path.write_bytes(content)
             return
@@ -95,8 +119,7 @@ class Output:
                 shutil.copymode(target, draft)
             draft.replace(target)
 
-    def write_folder(self, files: Mapping[str, bytes]) -> None:
-        """`files` are by their paths within the folder."""
+    def _write_folder(self, files: Mapping[str, bytes]) -> None:
         target = Path(os.path.realpath(self.path))
         exists = target.exists()
         with self._draft(target if exists else target.parent) as draft:

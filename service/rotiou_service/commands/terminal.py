@@ -1,15 +1,15 @@
-"""What the commands share: safe text, the progress bar, and the check of where they write."""
+"""What the commands share: safe text, the progress bar, and their options."""
 
-import os
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from argparse import Namespace
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import TextIO
+from typing import TextIO, TypeVar
 
-from rotiou import InputError
 from rotiou_service.exports.project import Progress
+
+Options = TypeVar("Options")
 
 QUIET_SECONDS = 1.0
 
@@ -28,12 +28,8 @@ def complain(message: str) -> None:
     write_line(f"rotiou: {message}", sys.stderr)
 
 
-def check_output(flag: str, output: Path, inputs: Sequence[str]) -> None:
-    """Before the work, so that a mistyped path costs no time and no export."""
-    if not output.parent.is_dir():
-        raise InputError((flag,), f"The folder {output.parent} does not exist")
-    if output.exists() and any(os.path.exists(path) and output.samefile(path) for path in inputs):
-        raise InputError((flag,), f"{output} is one of the exports; write somewhere else")
+def options_of(arguments: Namespace, kind: type[Options]) -> Options:
+    return kind(**{name: getattr(arguments, name) for name in kind.__dataclass_fields__})  # type: ignore[attr-defined]
 
 
 @contextmanager

@@ -1,6 +1,20 @@
-"""From the files that annotation tools export to a project that the engine can score."""
+"""From the files that annotation tools export to a project that the engine can score, and back."""
 
-from rotiou_service.exports.options import ReadOptions
-from rotiou_service.exports.project import Project, read_paths, read_uploads, score_project
+from rotiou_service.exports.files import zip_of
+from rotiou_service.exports.fusing import Fused, fuse_project
+from rotiou_service.exports.project import Project, read_paths, read_uploads
+from rotiou_service.exports.scoring import score_project
+from rotiou_service.exports.spreadsheets import spreadsheets
+from rotiou_service.options import ReadOptions
 
-__all__ = ["Project", "ReadOptions", "read_paths", "read_uploads", "score_project"]
+__all__ = [
+    "Fused",
+    "Project",
+    "ReadOptions",
+    "fuse_project",
+    "read_paths",
+    "read_uploads",
+    "score_project",
+    "spreadsheets",
+    "zip_of",
+]

@@ -1,29 +1,18 @@
 """Gives every box a class name, and notices exports whose classes could never match."""
 
 import re
-from itertools import chain
 
-from rotiou_service.exports.options import option
-from rotiou_service.exports.pairing import some
-from rotiou_service.exports.records import NO_CLASS, Export, Reading, file_error, name_of
+from rotiou_service.exports.option_values import names_by_number
+from rotiou_service.exports.records import Export, Reading
+from rotiou_service.exports.values import file_error, name_of, some
+from rotiou_service.options import option
+
+NO_CLASS = "(no class)"
 
 
-def _rename(export: Export, listed: dict[str, str], given: dict[str, str]) -> set[str]:
-    """Returns the export's classes. Each distinct label is looked at once, and most lists stay as they are."""
-    classes: set[str] = set()
-    for is_yolo, names in (True, listed), (False, given):
-        works = (work for work in export.works if (work.kind == "yolo") == is_yolo)
-        columns = [rows.labels for work in works for rows in work.by_format.values()]
-        try:
-            distinct = set(chain.from_iterable(columns))
-        except TypeError:
-            raise file_error(export.file, "", "A class is a list or an object; expected a name or a number") from None
-        renamed = {label: names.get(name_of(label), name_of(label) or NO_CLASS) for label in distinct}
-        classes.update(renamed.values())
-        if any(label != name for label, name in renamed.items()):
-            for labels in columns:
-                labels[:] = map(renamed.__getitem__, labels)
-    return classes
+def _class_name(label: str | int, listed: dict[str, str], given: dict[str, str]) -> str:
+    name = name_of(label)
+    return (listed if isinstance(label, int) else given).get(name, name or NO_CLASS)
 
 
 def _note_spellings(classes: list[set[str]], reading: Reading) -> None:
@@ -59,17 +48,25 @@ def _check_classes_in_common(exports: list[Export], classes: list[set[str]]) -> 
         )
 
 
-def name_classes(exports: list[Export], reading: Reading) -> dict[str, str]:
+def name_classes(reading: Reading) -> tuple[list[str], dict[str, str]]:
     """YOLO's numbers take the names that were given, or else the export's own list, or else the one list there is.
 
-    Returns the numbering that the project shares.
+    Returns the name of each code, and the numbering that the project shares.
     """
-    given = reading.options.names_by_number()
+    exports, given = reading.exports, names_by_number(reading.options)
+    by_position = given
+    if "0" not in given and any(export.kept.get("counts_classes_from_1") for export in exports):
+        by_position = {str(int(number) - 1): name for number, name in given.items()}
     lists = [export.class_names for export in exports if export.class_names]
     shared = reading.loose_class_names or (lists[0] if lists and all(one == lists[0] for one in lists) else {})
-    classes = [_rename(export, (export.class_names or shared) | given, given) for export in exports]
+    names, classes = [""] * reading.shapes.label_count, []
+    for export in exports:
+        listed = (export.class_names or shared) | by_position
+        for label, code in export.label_codes.items():
+            names[code] = _class_name(label, listed, given)
+        classes.append({names[code] for code in export.label_codes.values()})
     if reading.options.classes is None:
         _check_classes_in_common(exports, classes)
     if reading.options.classes != "ignore":
         _note_spellings(classes, reading)
-    return shared | given
+    return names, shared | by_position

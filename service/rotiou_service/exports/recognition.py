@@ -1,155 +1,193 @@
-"""Parses each file of a path or upload, tells its kind from its structure, and hands it to that kind's reader."""
+"""Parses each file of a path or upload, and hands it to the format that recognises it."""
 
-import codecs
+import csv
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from types import TracebackType
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
 import orjson
 import yaml
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import fromstring
+from lxml import etree
 
 from rotiou import InputError, LimitError
-from rotiou_service.exports import text
-from rotiou_service.exports.coco import read_coco
-from rotiou_service.exports.cvat import read_cvat, read_cvat_rest
-from rotiou_service.exports.files import File, Source
+from rotiou_service.exports import strays
+from rotiou_service.exports.documents import DeclaresEntities, Xml, as_utf8, parse_json
+from rotiou_service.exports.files import File, split_suffix
+from rotiou_service.exports.format import Syntax
+from rotiou_service.exports.formats import FORMATS
 from rotiou_service.exports.image_names import is_picture
-from rotiou_service.exports.label_studio import is_label_studio, read_label_studio
-from rotiou_service.exports.options import option
-from rotiou_service.exports.per_image import read_labelme, read_voc
-from rotiou_service.exports.records import LISTING_KINDS, Export, Reading, file_error, name_of
+from rotiou_service.exports.option_values import for_export
+from rotiou_service.exports.other_tools import other_tool
+from rotiou_service.exports.records import Export, Reading
+from rotiou_service.exports.rows.columns import LAYOUTS
+from rotiou_service.exports.rows.reader import TEXT_PREFIX, advice, start_label_file
+from rotiou_service.exports.rows.text import Text
+from rotiou_service.exports.sources import Source
+from rotiou_service.exports.values import file_error
+from rotiou_service.options import option
 
-# For each kind: its type of file and its reader, which is given the parsed file and the file's path without suffix.
-_READERS: dict[str, tuple[str, Callable[[Export, Any, str], None]]] = {
-    "label_studio": (".json", lambda export, document, _: read_label_studio(export, document)),
-    "coco": (".json", lambda export, document, _: read_coco(export, document)),
-    "cvat_rest": (".json", lambda export, document, _: read_cvat_rest(export, document)),
-    "labelme": (".json", read_labelme),
-    "cvat": (".xml", lambda export, root, _: read_cvat(export, root)),
-    "voc": (".xml", read_voc),
-    "dota": (".txt", text.read_dota),
-    "dota_detections": (".txt", lambda export, data, own: text.read_dota_detections(export, data, own.split("/")[-1])),
-    "yolo": (".txt", text.read_yolo),
-    "icdar": (".txt", text.read_icdar),
-}
-_CLASS_LISTS = re.compile(r"(predefined_)?classes\.txt|.*\.names|data(set)?\.ya?ml", re.IGNORECASE)
-_DOCUMENTS = re.compile(
-    r"readme(\..*)?|licen[cs]e(\.txt)?|notes\.json|label_?(map|colors)\.txt|.*\.ya?ml", re.IGNORECASE
-)
-_IMAGE_LISTS = re.compile(r"(train|val|valid|test|trainval|default)\.txt|(.*/)?ImageSets/.*", re.IGNORECASE)
-_LONGEST_CLASS_LIST = 1 << 18
+_SYNTAXES: dict[str, Syntax] = {".json": "json", ".geojson": "json", ".xml": "xml", ".parquet": "parquet"}
+_SYNTAXES |= dict.fromkeys((".txt", ".csv", ".tsv", ".gt"), "text")
+_BY_SYNTAX = {syntax: [kind for kind in FORMATS if FORMATS[kind].syntax == syntax] for syntax in _SYNTAXES.values()}
+_JSON_LINES = ".jsonl", ".ndjson", ".manifest"
+_EMPTY, _STRAY, _UNKNOWN = "empty", "stray", "unknown"
 
 
-@contextmanager
-def _faults_explained(export: Export) -> Iterator[None]:
+def _explained(export: Export, error: BaseException | None) -> InputError | None:
     """Readers take a file to be laid out as its tool writes it. Where it is not, this says where they stopped."""
-    try:
-        yield
-    except (InputError, LimitError):
-        raise
-    except orjson.JSONDecodeError as error:
-        raise file_error(export.file, f"line {error.lineno}", f"This is not valid JSON in UTF-8: {error.msg}") from None
-    except ParseError as error:
-        raise export.error(f"This is not valid XML: {error}") from None
-    except DefusedXmlException:
-        raise export.error("The XML declares entities, which no annotation tool does; remove its DOCTYPE") from None
-    except UnicodeError:
-        raise export.error("The file is not UTF-8 text; save it as UTF-8") from None
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError, yaml.YAMLError) as error:
+    encoding = for_export(export.reading.options, "encoding", export.name) or "UTF-8"
+    not_text = (
+        f"The file is not text in {encoding}. Save it as UTF-8, or name its encoding: set {option('encoding')} to "
+        f"{export.name}=gbk, {export.name}=cp1252 or the like. An encoding alone holds for every export"
+    )
+    if isinstance(error, InputError | LimitError):
+        return None
+    is_bad_xml_text = isinstance(error, etree.XMLSyntaxError) and re.search("encod|UTF-8", str(error))
+    if isinstance(error, UnicodeError) or is_bad_xml_text:
+        return file_error(export.file, "", not_text, "ambiguous")
+    if isinstance(error, orjson.JSONDecodeError):
+        if "UTF-8" in error.msg:
+            return file_error(export.file, "", not_text, "ambiguous")
+        return file_error(export.file, f"line {error.lineno}", f"This is not valid JSON: {error.msg}")
+    if isinstance(error, etree.XMLSyntaxError):
+        cause = "it is nested too deeply" if "depth" in str(error) else re.sub(r" \(<string>.*", "", str(error))
+        return file_error(export.file, "", f"This is not valid XML: {cause:.200}")
+    if isinstance(error, DeclaresEntities):
+        return export.error("The XML declares entities, which no annotation tool does; remove its DOCTYPE")
+    if isinstance(error, csv.Error | yaml.YAMLError):
+        return export.error(
+            f"This cannot be read as {export.kind or 'rows of text'}: {' '.join(str(error).split()):.200}"
+        )
+    if isinstance(error, LookupError | TypeError | ValueError | AttributeError | ArithmeticError | RecursionError):
         cause = f"the field {error} is missing" if isinstance(error, KeyError) else "a value has the wrong form"
-        raise export.error(f"This cannot be read as {export.kind or 'an export'}: {cause:.200}") from None
+        return export.error(f"This cannot be read as {export.kind or 'an export'}: {cause:.200}")
+    return None
 
 
-def _class_names(export: Export, file: File) -> dict[str, str]:
-    export.kind = "a list of classes"
-    if file.size > _LONGEST_CLASS_LIST:
-        raise export.error(f"This is too long for a list of classes; use {option('class_names')} instead")
-    if file.path.suffix.lower() in (".yaml", ".yml"):
-        # This loader makes only text, lists and dicts. The safe one also follows merge keys, without limit.
-        names = (yaml.load(file.read(), yaml.BaseLoader) or {}).get("names") or []
-    else:
-        names = [line for _, line in text.lines_of(file.read())]
-    pairs = list(names.items() if isinstance(names, dict) else enumerate(names))
-    if isinstance(names, str) or any(isinstance(name, list | dict) for _, name in pairs):
-        raise export.error("Expected `names` to list one name for each class")
-    return {str(index): name_of(name) for index, name in pairs}
+class _FaultsExplained:
+    def __init__(self, export: Export) -> None:
+        self.export = export
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, type: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        if error is not None and (explained := _explained(self.export, error)):
+            raise explained from error
 
 
-def _kind_of_json(document: Any) -> str | None:
-    if isinstance(document, dict):
-        if "images" in document and "annotations" in document:
-            return "coco"
-        if "shapes" in document:
-            return "cvat_rest" if "tracks" in document or "tags" in document else "labelme"
-    return "label_studio" if is_label_studio(document) else None
+def _parse(export: Export, file: File, suffix: str, encoding: str | None) -> tuple[Syntax, Any]:
+    if suffix == ".parquet":
+        return "parquet", file
+    reading, (data, is_utf8) = export.reading, as_utf8(file.read(), encoding)
+    syntax = _SYNTAXES.get(suffix)
+    if syntax is None:
+        first = data[:1000].lstrip()[:1]
+        syntax = "json" if first in (b"[", b"{") else "xml" if first == b"<" else "text"
+    if syntax == "json":
+        return syntax, parse_json(
+            data.lstrip().partition(b"\n")[0] if suffix in _JSON_LINES else data, reading.is_limited
+        )
+    if syntax == "xml":
+        return syntax, Xml(data, is_utf8, reading.is_limited)
+    if b"\0" in data[:100]:  # As in UTF-16 without its mark.
+        raise UnicodeError
+    return syntax, Text(data.decode(), 3 * reading.max_boxes + 1000)
 
 
-def _parse(export: Export, file: File) -> tuple[str | None, Any]:
-    """The file's kind, and what that kind's reader takes."""
-    data, suffix, named = file.read(), file.path.suffix.lower(), export.reading.options.kind
-    if suffix not in (".json", ".xml", ".txt"):
-        first = data[:1000].removeprefix(codecs.BOM_UTF8).lstrip()[:1]
-        suffix = {b"[": ".json", b"{": ".json", b"<": ".xml"}.get(first, ".txt")
-    kind = named if named and _READERS[named][0] == suffix else None
-    if suffix == ".json":
-        document = orjson.loads(data.removeprefix(codecs.BOM_UTF8))
-        return kind or _kind_of_json(document), document
-    if suffix == ".xml":
-        root = fromstring(data.removeprefix(codecs.BOM_UTF8).lstrip())
-        return kind or {"annotations": "cvat", "annotation": "voc"}.get(root.tag), root
-    if _IMAGE_LISTS.fullmatch(str(file.path)) or _IMAGE_LISTS.fullmatch(file.path.name):
-        found = text.recognise_text(export, data, file.path.stem)
-        return ("stray" if found in (None, "empty") else kind or found), data
-    return kind or text.recognise_text(export, data, file.path.stem), data
+def _unrecognised(export: Export, file: File, syntax: Syntax, document: Any) -> str:
+    """A file that may hold shapes is never passed over."""
+    if syntax == "json" and (tool := other_tool(document)):
+        raise export.error(
+            f"This is the format of {tool}, which is not read; export COCO or Pascal VOC instead", "unrecognised"
+        )
+    if syntax != "text":
+        return _UNKNOWN
+    if not document.sample:
+        return _UNKNOWN if document.titles else _EMPTY
+    export.place = f"line {document.sample[0][0]}"
+    message = f"Its columns are not those of a known kind, or could be those of several. {advice(export, document)}"
+    error = export.error(
+        f"{message}. If they are DOTA's, with numbered classes, set {option('kind')} to dota", "ambiguous"
+    )
+    if (document.titles or document.header) and file.path.lower().endswith((".csv", ".tsv")):
+        export.kept.setdefault("refusal", error)  # A spreadsheet may be about anything, if there are other files.
+        return _UNKNOWN
+    raise error
 
 
-def _read_file(export: Export, file: File) -> str | None:
-    """Returns the file's kind: also "empty" or "stray", and None for one that is not recognised."""
-    name = file.path.name
-    if _CLASS_LISTS.fullmatch(name):
-        export.class_names = _class_names(export, file) or export.class_names
-        return "stray"
-    if _DOCUMENTS.fullmatch(name) or is_picture(name):
-        return "stray"
-    kind, content = (None, None) if file.path.suffix.lower() == ".zip" else _parse(export, file)
-    if kind in _READERS:
-        export.kind, export.place = kind, ""
-        export.lists_images &= kind in LISTING_KINDS
-        _READERS[kind][1](export, content, str(file.path).removesuffix(file.path.suffix))
+def _read_file(export: Export, file: File, encoding: str | None) -> str:
+    """Returns the file's kind, or why it has none."""
+    if strays.CLASS_LIST.fullmatch(file.path):
+        strays.read_class_list(export, file)
+        return _STRAY
+    export.stem, suffix = split_suffix(file.path)
+    if strays.DOCUMENT.fullmatch(file.path) or is_picture(file.path):
+        return _STRAY
+    if suffix == ".zip":
+        return _UNKNOWN
+    syntax, document = _parse(export, file, suffix, encoding)
+    if (
+        syntax == "text"
+        and strays.NAME_LIST.fullmatch(file.path)
+        and not any(len(row) > 3 for _, row in document.sample)
+    ):
+        return _STRAY
+    kind: str | None = export.reading.options.kind
+    if kind not in _BY_SYNTAX[syntax] or (syntax == "text" and (export.columns or not document.sample)):
+        kind = next((one for one in _BY_SYNTAX[syntax] if FORMATS[one].recognises(export, document)), None)
+    if kind is None or suffix in _JSON_LINES:
+        return _unrecognised(export, file, syntax, document)
+    export.kind = kind
+    export.lists_images &= FORMATS[kind].lists_images
+    FORMATS[kind].read(export, document)
     return kind
 
 
-def read_source(source: Source, reading: Reading, advance: Callable[[int], None]) -> Export | None:
-    """`advance` is told the size of each file once it is read. None stands for a stray file that came alone."""
-    export, kinds, empty = Export(source.labeler, reading), set(), []
-    for file in source.files:
+def _read_empty_files(export: Export, files: list[File], kinds: set[str]) -> None:
+    """An empty text file is an image on which nothing was drawn, unless it lies among exports of another type."""
+    if "label_files" in export.kept or kinds.isdisjoint(FORMATS):
+        kind = next((kind for kind in ("icdar", "yolo", "csv") if kind in kinds), "dota")
+        for file in files:
+            export.file, export.stem, export.kind, export.place = file.name, split_suffix(file.path)[0], kind, ""
+            by_name = LAYOUTS["icdar" if TEXT_PREFIX.search(export.stem) else "dota"]
+            start_label_file(export, export.kept.get("label_files") or by_name)
+
+
+def read_source(source: Source, reading: Reading, advance: Callable[[int], None]) -> None:
+    """`advance` is told the size of each file once it is read."""
+    export = Export(source.labeler, reading, for_export(reading.options, "columns", source.labeler))
+    encoding, kinds, empty = for_export(reading.options, "encoding", source.labeler), set(), []
+    explained = _FaultsExplained(export)
+    # A data set's description may say how to read its lines.
+    for file in sorted(source.files, key=lambda file: not file.path.lower().endswith((".yaml", ".yml"))):
         export.file, export.kind, export.place = file.name, "", ""
-        with _faults_explained(export):
-            kind = _read_file(export, file)
-        kinds.add(kind)
-        if kind == "empty":
+        with explained:
+            kinds.add(kind := _read_file(export, file, encoding))
+        if kind == _EMPTY:
             empty.append(file)
-        elif kind is None and source.is_collection:
+        elif kind == _UNKNOWN and source.is_collection:
             export.skip("files that are no known kind of export", "")
         advance(file.size)
-    # An empty text file is an image on which nothing was drawn, unless it lies among exports of another type.
-    text_kind = next((kind for kind in ("icdar", "dota", "yolo") if kind in kinds), None)
-    if text_kind or kinds.isdisjoint(_READERS):
-        for file in empty:
-            export.file, export.kind, export.place = file.name, text_kind or "dota", ""
-            export.lists_images = False
-            _READERS[export.kind][1](export, b"", str(file.path).removesuffix(file.path.suffix))
+    _read_empty_files(export, empty, kinds)
     export.file, export.place = source.name, ""
-    if export.works or not kinds.isdisjoint(_READERS):
-        if not export.works:
-            reading.note(f"{source.name} holds no annotations.")
-        return export
-    if kinds == {"stray"} and not source.is_collection:
+    if export.works or not kinds.isdisjoint(FORMATS):
+        reading.exports.append(export)
+    elif kinds == {_STRAY} and not source.is_collection:
         reading.loose_class_names |= export.class_names
-        return None
-    message = f"No annotations were recognised here. If it is an export, set {option('kind')} to one of "
-    raise export.error(message + ", ".join(_READERS), "unrecognised")
+    else:
+        message = f"No annotations were recognised here. If it is an export, set {option('kind')} to one of "
+        raise export.kept.get("refusal") or export.error(message + ", ".join(sorted(FORMATS)), "unrecognised")
+
+
+def finish_reading(reading: Reading) -> None:
+    for export in reading.exports:
+        name = export.file
+        for file, kind, step in export.deferred:
+            export.file, export.kind, export.place = file, kind, ""
+            with _FaultsExplained(export):
+                step()
+        export.file, export.place, export.deferred = name, "", []
+        if not export.works:
+            reading.note(f"{name} holds no annotations.")

@@ -1,0 +1,103 @@
+"""The agreement report as CSV files, for a spreadsheet."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, get_args
+
+import numpy as np
+
+from rotiou import Agreement, Conflict, ConflictType, InputError, LabelerScore, Name, Table
+from rotiou_service.exports.csv_files import csv_bytes
+from rotiou_service.exports.project import Project
+
+_TYPES = get_args(ConflictType)
+_HEADERS = {
+    "labelers.csv": (
+        *("labeler", "f1", "f1_low", "f1_high", "verdict", "precision", "recall", "mean_iou", "images", "drawn"),
+        *("f1_against_gold", "images_against_gold", "f1_between_peers", "images_between_peers"),
+        *(*_TYPES, "confusions", "tendencies"),
+    ),
+    "classes.csv": ("class", "f1", "mean_iou", "matches", "boxes"),
+    "images.csv": ("image", "task", "f1", "mean_iou", "matches", "boxes", "labelers", "conflicts"),
+    "conflicts.csv": (
+        *("image", "task", "type", "labeler", "class", "box_id", "x", "y", "iou"),
+        *("other_labelers", "other_classes", "other_box_ids", "attribute", "values"),
+    ),
+}
+
+
+def is_spreadsheet(start: bytes, end: bytes) -> bool:
+    """Whether a file that starts so is one of these."""
+    return start.startswith(tuple(csv_bytes(header, ()) for header in _HEADERS.values()))
+
+
+def _joined(values: Any) -> str:
+    return " | ".join("-" if value is None else str(value) for value in values)
+
+
+def _labeler(one: LabelerScore) -> list[Any]:
+    row = [one.labeler, one.f1, *(one.f1_interval or (None, None)), one.verdict, one.precision, one.recall]
+    row += [one.mean_iou, one.images, one.drawn]
+    for part in one.against_gold, one.between_peers:
+        row += [part.f1, part.images] if part else [None, None]
+    confusions = _joined(f"{mixup.label} as {mixup.drawn_as}: {mixup.count}" for mixup in one.confusions)
+    return [
+        *row,
+        *(one.conflicts.get(type, 0) for type in _TYPES),
+        confusions,
+        _joined(one.bias.tendencies if one.bias else ()),
+    ]
+
+
+def _centres(table: Table, conflicts: list[Conflict]) -> list[list[float]]:
+    """Of the bounds of each conflict's first box."""
+    spans, ids = list(pairwise(table.first_shape.tolist())), table.shape_ids()
+    annotations = dict(zip(table.image_ids, pairwise(table.first_annotation.tolist()), strict=True))
+    shapes, image, known = [], None, dict[tuple[Name, Name], int]()
+    for conflict in conflicts:
+        if conflict.image != image:
+            image, known = conflict.image, {}
+            for annotation in range(*annotations[image]):
+                labeler = table.labeler_names[table.labeler[annotation]]
+                known |= {(labeler, ids[shape]): shape for shape in range(*spans[annotation])}
+        shapes.append(
+            next(
+                known[name, id] for name, id in zip(conflict.labelers, conflict.box_ids, strict=True) if id is not None
+            )
+        )
+    low, high = table.rows_as("geojson", np.array(shapes, np.int64)).bounds()
+    centres: list[list[float]] = ((low + high) / 2).tolist()
+    return centres
+
+
+def _task(project: Project | None, image: Name, labeler: Name | None = None) -> str | None:
+    """The labeler's own task, or else all those of the image."""
+    by_labeler = project.works[str(image)] if project else {}
+    works = by_labeler.get(str(labeler)) or [work for own in by_labeler.values() for work in own]
+    return _joined(dict.fromkeys(work.task for work in works if work.task)) or None
+
+
+def _conflicts(conflicts: list[Conflict], table: Table, project: Project | None) -> Iterator[list[Any]]:
+    for one, (x, y) in zip(conflicts, _centres(table, conflicts) if conflicts else [], strict=True):
+        others = int(one.labeler is not None)
+        own = [one.labeler, one.labels[0], one.box_ids[0]] if others else [None] * 3
+        rest = (_joined(column[others:]) for column in (one.labelers, one.labels, one.box_ids))
+        row = [one.image, _task(project, one.image, one.labeler), one.type, *own, x, y, one.iou, *rest]
+        yield [*row, one.attribute, _joined(one.values or ())]
+
+
+def spreadsheets(report: Agreement, source: Project | Table) -> dict[str, bytes]:
+    """By file name. Only a project knows the ids of tasks."""
+    if report.labelers is None or report.labels is None or report.images is None or report.conflicts is None:
+        raise InputError(("include",), "Spreadsheets need the sections labelers, labels, images and conflicts")
+    project, table = (source, source.table) if isinstance(source, Project) else (None, source)
+    rows = (
+        map(_labeler, report.labelers),
+        ([one.label, one.f1, one.mean_iou, one.matches, one.boxes] for one in report.labels),
+        (
+            [one.id, _task(project, one.id), one.f1, one.mean_iou, one.matches, one.boxes, one.labelers, one.conflicts]
+            for one in report.images
+        ),
+        _conflicts(report.conflicts, table, project),
+    )
+    return {name: csv_bytes(header, own) for (name, header), own in zip(_HEADERS.items(), rows, strict=True)}
