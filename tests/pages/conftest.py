@@ -1,8 +1,9 @@
+import os
 import shutil
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 import rotiou
 from rotiou_service.report import render_report
@@ -20,11 +21,24 @@ QUIET = [
 # Playwright keeps an event loop running in this thread, which would stop later tests from starting their own.
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    """Chromium, or with TEST_BROWSER=firefox the system's Firefox."""
+    name = os.environ.get("TEST_BROWSER", "chromium")
+    path = next(filter(None, map(shutil.which, (name, f"{name}-browser", f"{name}-esr"))), None)
     if path is None:
-        pytest.skip("chromium is not on the PATH")
+        pytest.skip(f"{name} is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        if name == "firefox":
+            yield playwright.firefox.launch(executable_path=path, channel="moz-firefox")
+        else:
+            yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def devtools(browser):
+    """Opens a session of Chromium's own protocol, for touches and drops."""
+    if browser.browser_type.name != "chromium":
+        pytest.skip("only Chromium can be sent touches and drops")
+    return lambda page: page.context.new_cdp_session(page)
 
 
 def is_local(url):
@@ -60,11 +74,20 @@ def new_page(browser):
 def show(new_page, tmp_path):
     """Scores images, and gives the result and its report, opened from a file."""
 
-    def open_report(images, format="opencv", pictures=None, width=1280, **options):
-        report, path = rotiou.agreement(images, format=format, **options), tmp_path / "report.html"
-        path.write_text(render_report(report, images, format, pictures), encoding="ascii")
-        page = new_page(width)
-        page.goto(path.as_uri())
+    def open_report(images, format="opencv", pictures=None, *, at="", width=1280, labeler=None, **options):
+        convention = {} if format is None else {"format": format}
+        report, path = rotiou.agreement(images, **convention, **options), tmp_path / "report.html"
+        path.write_text(render_report(report, images, format, pictures, labeler=labeler), encoding="ascii")
+        page = new_page(width, has_touch=width < 500)
+        page.goto(f"{path.as_uri()}#{at}")
         return report, page
 
     return open_report
+
+
+@pytest.fixture
+def playground(new_page, server):
+    page = new_page()
+    page.goto(server.url)
+    expect(page.locator("#results")).to_have_attribute("aria-busy", "false")
+    return page

@@ -5,6 +5,7 @@ import zlib
 
 import numpy as np
 
+BOX = [300, 200, 120, 40, 30]
 HOSTILE = [
     "</script><script>window.ran = 1</script>",
     '"><img src=x onerror="window.ran = 1">',
@@ -16,6 +17,12 @@ HOSTILE = [
 def image(name, size=None, **boxes):
     annotations = [{"labeler": labeler, "boxes": rows} for labeler, rows in boxes.items()]
     return {"id": name, "annotations": annotations} | ({} if size is None else {"image_size": size})
+
+
+def labelled(name, **labels):
+    """An image on which each labeler drew BOX, with that class."""
+    annotations = [{"labeler": labeler, "boxes": [BOX], "labels": [label]} for labeler, label in labels.items()]
+    return {"id": name, "annotations": annotations, "image_size": [900, 600]}
 
 
 def simulated(count, labelers=("A", "B", "C"), classes=("ship", "buoy", "pier"), objects=5):

@@ -34,7 +34,7 @@ def test_a_picture_goes_only_to_the_image_that_names_it(tmp_path, files, expecte
 def test_the_worst_images_get_their_pictures_within_the_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(pictures, "PICTURE_BYTES", 10)
     write_files(tmp_path, {"z.jpg": b"123456", "y.png": b"123456", "x.tif": b"1", "w.png": b"1234"})
-    first, second, third, fourth = pictures.embed_pictures(["z", "y", "x", "w"], tmp_path)["sources"]
+    first, second, third, fourth = pictures.embed_pictures(["w", "x", "y", "z"], [3, 2, 1, 0], tmp_path)["sources"]
     assert b64decode(first.removeprefix("data:image/jpeg;base64,")) == b"123456"
     assert (second, third) == ("over_limit", "unsupported")
     assert b64decode(fourth.removeprefix("data:image/png;base64,")) == b"1234"
@@ -42,4 +42,4 @@ def test_the_worst_images_get_their_pictures_within_the_limit(tmp_path, monkeypa
 
 def test_a_folder_that_is_not_there_is_an_error(tmp_path):
     with pytest.raises(NotADirectoryError, match="nowhere: expected a folder of pictures"):
-        pictures.embed_pictures(["a"], tmp_path / "nowhere")
+        pictures.embed_pictures(["a"], [0], tmp_path / "nowhere")

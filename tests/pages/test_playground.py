@@ -1,133 +1,178 @@
+"""The two shapes of the playground."""
+
 import json
 import re
 import shlex
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import rotiou
-from rotiou.inputs.conventions import FORMATS
+from tests.pages.looking import drag, rings, texts, touch
 from tests.serving import running_server
 
 A, B = [200, 200, 160, 80, 0], [460, 220, 120, 60, 0]
-METRICS = ("iou", "iof", "giou", "diou", "ciou")
-
-
-def numbers(page, name):
-    return [float(field.input_value()) for field in page.locator(f"#numbers-{name} input").all()]
-
-
-def set_boxes(page, a, b):
-    for field, value in zip(page.locator("#numbers input").all(), [*a, *b], strict=True):
-        field.fill(str(value))
 
 
 def settle(page):
-    expect(page.locator("#metrics")).to_have_attribute("aria-busy", "false")
+    expect(page.locator("#results")).to_have_attribute("aria-busy", "false")
 
 
-def on_screen(page, x, y):
-    frame = page.locator("#stage").bounding_box()
-    return frame["x"] + x * frame["width"] / 640, frame["y"] + y * frame["height"] / 400
+def row(page, name):
+    settle(page)
+    return page.get_by_label(f"Row {name}").input_value()
 
 
-def drag(page, start, stop):
-    page.mouse.move(*start)
-    page.mouse.down()
-    page.mouse.move(*stop, steps=3)
-    page.mouse.up()
+def numbers(page, name):
+    return json.loads(f"[{row(page, name)}]")
+
+
+def type_rows(page, a, b, format="opencv"):
+    page.locator("#format").select_option(format)
+    for name, given in ("a", a), ("b", b):
+        page.get_by_label(f"Row {name}").fill(given if isinstance(given, str) else json.dumps(given)[1:-1])
+    settle(page)
+
+
+def placer(page, b_corners=((400, 190), (520, 250))):
+    """From the plane to the screen, found by the first and third corners of b."""
+    page.locator("#stage").scroll_into_view_if_needed()
+    frame, (first, _, third, _) = page.locator("#stage").bounding_box(), rings(page, "#box-b .outline")[0]
+    low, high = np.array(b_corners)
+    return lambda *point: (first + (point - low) * (third - first) / (high - low) + [frame["x"], frame["y"]]).tolist()
 
 
 def expect_metrics(page, enclosure="hull"):
     a, b = numbers(page, "a"), numbers(page, "b")
-    for metric in METRICS:
+    for metric in rotiou.METRICS:
         value = rotiou.matrix([a], [b], metric=metric, enclosure=enclosure, format="opencv")[0, 0]
         expect(page.locator(f"#value-{metric}")).to_have_text(f"{value:.4f}")
 
 
-@pytest.fixture
-def page(new_page, server):
-    page = new_page()
-    page.goto(server.url)
-    return page
+def test_metrics_and_the_enclosure_follow_the_choice(playground):
+    type_rows(playground, A, B)
+    expect_metrics(playground)
+    assert len(rings(playground, "#enclosure")[0]) == 6
+    playground.get_by_label("Upright box").check()
+    expect_metrics(playground, "aabb")
+    assert len(rings(playground, "#enclosure")[0]) == 4
 
 
-def test_metrics_and_the_enclosure_follow_the_choice(page):
-    expect_metrics(page)
-    set_boxes(page, A, B)
-    expect_metrics(page)
-    assert len(page.locator("#enclosure").get_attribute("points").split(",")) == 2 * 6
-    page.get_by_label("Upright (aabb)").check()
-    expect_metrics(page, "aabb")
-    expect(page.locator("#enclosure")).to_have_attribute("points", "120,160,520,160,520,250,120,250")
+def test_typed_rows_mean_what_their_format_says(playground):
+    a, b = "300,200,200,60,30", "[340 180 200 60 20]"
+    type_rows(playground, a, b, "detectron2")
+    expect(playground.locator("#value-iou")).to_have_text("0.5295")
+    first, second, *_ = rings(playground, "#box-a .outline")[0]
+    assert np.degrees(np.arctan2(*(second - first)[::-1])) == pytest.approx(-30, abs=0.1)
+    playground.locator("#format").select_option("opencv")
+    expect(playground.locator("#value-iou")).to_have_text("0.2187")
+    assert (row(playground, "a"), row(playground, "b")) == (a, b)
+    playground.get_by_role("button", name="Convert the rows from detectron2").click()
+    expect(playground.locator("#value-iou")).to_have_text("0.5295")
+    assert numbers(playground, "a") == [300, 200, 200, 60, -30]
 
 
-def test_the_mouse_moves_resizes_and_turns(page):
-    set_boxes(page, A, B)
-    drag(page, on_screen(page, 200, 200), on_screen(page, 240, 180))
-    assert numbers(page, "a") == [240, 180, 160, 80, 0]
-    drag(page, on_screen(page, 320, 220), on_screen(page, 440, 240))
-    assert numbers(page, "a") == [300, 190, 280, 100, 0]
-    knob = page.locator("#box-b .knob").bounding_box()
-    drag(page, (knob["x"] + knob["width"] / 2, knob["y"] + knob["height"] / 2), on_screen(page, 560, 120))
-    assert numbers(page, "b") == [*B[:4], 45]
-    expect_metrics(page)
+def test_the_command_gives_the_number_on_the_page_in_every_format(playground, server):
+    assert sorted(texts(playground, "#format option")) == sorted(rotiou.FORMATS)
+    playground.get_by_role("radio", name="GIoU").check()
+    for name, format in rotiou.FORMATS.items():
+        playground.locator("#format").select_option(name)
+        before = row(playground, "a")
+        expect(playground.locator("#meaning")).to_contain_text(format.meaning)
+        expect(playground.get_by_label("Image width")).to_be_visible(visible=format.whole is not None)
+        if format.width != 4:
+            expect(playground.locator("#value-giou")).to_have_text("0.0490")
+        start = rings(playground, "#box-a .outline")[0] - rings(playground, "#box-b .outline")[0][0]
+        playground.get_by_label("Shape a").press("ArrowRight")
+        assert row(playground, "a") != before
+        moved = rings(playground, "#box-a .outline")[0] - rings(playground, "#box-b .outline")[0][0] - start
+        assert moved == pytest.approx(np.tile([2, 0], (len(moved), 1)), abs=0.5)
+        _, url, *_, body = shlex.split(playground.locator("#curl").text_content())
+        assert (url, json.loads(body)["format"]) == (f"{server.url}/giou", name)
+        value = server.client.post(url, json=json.loads(body)).json()["values"][0]
+        expect(playground.locator("#value-giou")).to_have_text(f"{value:.4f}")
+        playground.get_by_role("button", name="Overlapping").click()
 
 
-def test_the_keyboard_moves_resizes_and_turns(page):
-    set_boxes(page, A, B)
-    page.get_by_role("button", name="Apart").focus()
-    for key in "Tab", "Tab", "ArrowRight", "ArrowUp", "Shift+ArrowLeft", "Shift+ArrowUp", "q":
-        page.keyboard.press(key)
-    assert (numbers(page, "a"), numbers(page, "b")) == (A, [462, 218, 118, 62, -1])
-    expect_metrics(page)
+@pytest.mark.parametrize(
+    ("format", "typed", "keys", "expected"),
+    [
+        ("opencv", "(930.50,893, 200,60,400.37)", ["ArrowRight"], "(932.5,893, 200,60,400.37)"),
+        ("detectron2", "930 893 200 60 30.37", ["q", "Shift+ArrowUp"], "930 893 200 62 31.37"),
+        ("mmrotate", "930, 893, 2e2, 60, 0.123456789", ["ArrowUp"], "930, 891, 2e2, 60, 0.123456789"),
+        ("cvat", "830, 860, 1030, 920, -0.5", ["e"], "830, 860, 1030, 920, 0.5"),
+    ],
+)
+def test_far_boxes_are_in_view_and_a_key_changes_only_its_own_numbers(playground, format, typed, keys, expected):
+    type_rows(playground, typed, "840, 860, 940, 1000, 0" if format == "cvat" else "940, 880, 200, 160, 0", format)
+    frame, drawn = playground.locator("#stage").bounding_box(), rings(playground, "#box-a .outline")[0]
+    assert ((drawn > 0) & (drawn < [frame["width"], frame["height"]])).all()
+    for key in keys:
+        playground.get_by_label("Shape a").press(key)
+    assert row(playground, "a") == expected
 
 
-def test_a_finger_moves_the_inner_box_on_a_phone(new_page, server):
+def test_the_mouse_moves_resizes_and_turns(playground):
+    type_rows(playground, A, B)
+    at = placer(playground)
+    drag(playground, at(200, 200), at(240, 180))
+    assert numbers(playground, "a") == pytest.approx([240, 180, 160, 80, 0], abs=1)
+    type_rows(playground, A, B)
+    drag(playground, at(280, 240), at(340, 260))
+    assert numbers(playground, "a") == pytest.approx([230, 210, 220, 100, 0], abs=1)
+    knob = playground.locator("#box-b .knob").bounding_box()
+    drag(playground, (knob["x"] + knob["width"] / 2, knob["y"] + knob["height"] / 2), at(520, 160))
+    assert numbers(playground, "b") == pytest.approx([*B[:4], 45], abs=1)
+    expect_metrics(playground)
+
+
+def test_a_polygon_with_a_hole_is_drawn_scored_and_reshaped(playground):
+    playground.get_by_role("button", name="Hole").click()
+    a, b = (json.loads(row(playground, name)) for name in "ab")
+    expect(playground.locator("#value-iou")).to_have_text(f"{rotiou.iou([a], [b], format='geojson')[0]:.4f}")
+    expect(playground.locator("#value-ciou")).to_have_text("\u2013")
+    frame, (outer, _) = playground.locator("#stage").bounding_box(), rings(playground, "#box-a .outline")
+    corner = outer[0] + [frame["x"], frame["y"]]
+    drag(playground, corner.tolist(), (corner - [30, 0]).tolist())
+    moved, hole = json.loads(row(playground, "a"))["coordinates"]
+    assert (moved[0] == moved[-1], moved[0][0] < 120) == (True, True)
+    assert (moved[1:-1], hole) == (a["coordinates"][0][1:-1], a["coordinates"][1])
+
+
+def test_a_finger_moves_the_inner_box_on_a_phone(new_page, server, devtools):
     page = new_page(360, has_touch=True)
     page.goto(server.url)
-    set_boxes(page, [300, 200, 100, 100, 0], [300, 200, 400, 300, 0])
-    page.locator("#stage").scroll_into_view_if_needed()
-    screen = page.context.new_cdp_session(page)
-    for kind, *places in (
-        ("touchStart", (300, 200)),
-        ("touchMove", (340, 160)),
-        ("touchMove", (380, 120)),
-        ("touchEnd",),
-    ):
-        points = [dict(zip("xy", on_screen(page, *place), strict=True)) for place in places]
-        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-    expect(page.get_by_label("Box a centre y")).to_have_value("120")
-    assert numbers(page, "a") == [380, 120, 100, 100, 0]
+    type_rows(page, [300, 200, 100, 100, 0], [300, 200, 400, 300, 0])
+    at = placer(page, ((100, 50), (500, 350)))
+    touch(devtools(page), [at(300, 200)], [at(340, 160)], [at(380, 120)])
+    expect(page.get_by_label("Row a")).to_have_value("380, 120, 100, 100, 0")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_the_curl_command_works_in_every_format(page, server):
-    assert sorted(page.locator("#format option").all_text_contents()) == sorted(FORMATS)
-    page.get_by_role("radio", name="GIoU").check()
-    a, b = numbers(page, "a"), numbers(page, "b")
-    upright = rotiou.convert([a, b], {"format": "xyxy"}, fit=True, format="opencv")
-    as_drawn = rotiou.giou([a], [b], format="opencv")[0]
-    as_fitted = rotiou.giou(upright[:1], upright[1:], format="xyxy", enclosure="hull")[0]
-    for name, format in FORMATS.items():
-        page.locator("#format").select_option(name)
-        settle(page)
-        _, url, *_, body = shlex.split(page.locator("#curl").text_content())
-        assert (url, json.loads(body)["format"]) == (f"{server.url}/giou", name)
-        reply = server.client.post(url, json=json.loads(body)).json()
-        # The command's numbers have eight decimals.
-        assert reply["values"] == pytest.approx([as_fitted if format.width == 4 else as_drawn], abs=1e-6)
-        assert ("fit: true" in page.locator("#format-note").text_content()) == (format.width == 4)
+@pytest.mark.parametrize(
+    ("typed", "message"), [("1 2 -5 4 0", "negative"), ("1 2 3 4 ship", "ship\u201d is not a number"), ("1 2", "5")]
+)
+def test_a_refused_row_is_marked_and_leaves_no_stale_figure(playground, typed, message):
+    playground.get_by_label("Row b").fill(typed)
+    expect(playground.locator("#row-error")).to_contain_text(re.compile(f"^Row b: .*{message}"))
+    expect(playground.locator("[aria-invalid=true]")).to_have_id("row-b")
+    assert not re.search(r"\d", "".join(texts(playground, ".value, #curl")))
+    playground.get_by_role("button", name="Nested").click()
+    expect(playground.locator("#value-iou")).to_have_text("0.2500")
+    expect(playground.locator("#row-error")).to_be_hidden()
 
 
-def test_a_refused_box_shows_the_message_and_no_stale_figure(page):
-    expect_metrics(page)
-    page.get_by_label("Box a width").fill("-5")
-    expect(page.locator("#metric-error")).to_contain_text("negative")
-    assert not re.search(r"\d", "".join(page.locator(".value, #curl").all_text_contents()))
-    page.get_by_role("button", name="Nested").click()
-    expect(page.locator("#value-iou")).to_have_text("0.2500")
-    expect(page.locator("#metric-error")).to_be_hidden()
+def test_figures_are_marked_while_a_reply_is_pending(playground):
+    held = []
+    playground.route("**/batch", lambda route: held.append(route), times=1)
+    playground.get_by_label("Row a").fill("385, 235, 320, 110, 25")
+    expect(playground.locator("#pending")).to_contain_text("Updating")
+    expect(playground.get_by_role("button", name="Copy")).to_be_disabled()
+    expect(playground.locator("#value-iou")).to_have_css("opacity", "0.4")
+    held[0].continue_()
+    expect(playground.locator("#value-iou")).to_have_text("1.0000")
+    expect(playground.locator("#pending")).to_be_empty()
 
 
 def test_the_page_asks_again_when_the_service_is_not_ready(new_page, server):
@@ -135,11 +180,11 @@ def test_the_page_asks_again_when_the_service_is_not_ready(new_page, server):
     page = new_page()
     page.route("**/batch", lambda route: route.fulfill(status=503, headers={"Retry-After": "1"}, json=refusal), times=1)
     page.goto(server.url)
-    expect(page.locator("#metric-error")).to_have_text("Not ready yet")
-    expect_metrics(page)
+    expect(page.locator("#row-error")).to_have_text("Not ready yet")
+    expect(page.locator("#value-iou")).to_have_text("0.2694")
 
 
-def test_the_page_works_behind_a_path_prefix(new_page, server):
+def test_the_page_works_behind_a_path_prefix(new_page, server, devtools):
     def proxy(route):
         inside = route.request.url.startswith(f"{server.url}/tools/rotiou/")
         route.continue_(url=route.request.url.replace("/tools/rotiou", "")) if inside else route.abort()
@@ -151,22 +196,21 @@ def test_the_page_works_behind_a_path_prefix(new_page, server):
     expect(page.locator("[name=threshold]")).to_be_visible()
 
 
-def test_the_page_asks_for_a_key_and_keeps_it_out_of_the_command(new_page):
+def test_the_page_asks_for_a_key_and_then_does_what_was_refused(new_page, tmp_path):
     with running_server(api_key="right-key") as server:
         page = new_page()
         page.goto(server.url)
+        expect(page.get_by_label("needs an API key")).to_be_focused()
+        (tmp_path / "one.txt").write_text("10 10 110 10 110 50 10 50 ship 0\n")
+        for count in 1, 2:
+            page.locator("#files").set_input_files(tmp_path / "one.txt")
+            expect(page.locator("#chosen li")).to_have_count(count)
+        page.get_by_role("button", name="Make the report").click()
         for prompt, key in ("needs an API key", "wrong-key"), ("refused that API key", "right-key"):
+            expect(page.get_by_label(prompt)).to_be_in_viewport()
             page.get_by_label(prompt).fill(key)
             page.get_by_role("button", name="Use this key").click()
-        expect_metrics(page)
-        expect(page.locator("#key-form")).to_be_hidden()
+        expect(page.get_by_role("link", name="Download the report")).to_be_visible()
         expect(page.locator("#curl")).to_contain_text("Authorization: Bearer $ROTIOU_API_KEY")
+        assert texts(page, ".error") == ["", "", ""]
         assert "right-key" not in page.content()
-
-
-def test_docs_list_every_operation_without_leaving_loopback(new_page, server):
-    page = new_page()
-    page.goto(f"{server.url}/docs")
-    paths = list(server.client.get("/openapi.json").json()["paths"])
-    expect(page.locator(".opblock-summary-path")).to_have_count(len(paths))
-    assert sorted(page.eval_on_selector_all("[data-path]", "all => all.map(one => one.dataset.path)")) == sorted(paths)

@@ -46,7 +46,7 @@ def _page(arguments: Namespace, report: Agreement, project: Project) -> bytes:
 
     pictures = None if arguments.images is None else Path(arguments.images)
     labeler = None if arguments.labeler is None else project.labeler(arguments.labeler, "labeler")
-    return render_report(report, project.images, project.format, pictures).encode()
+    return render_report(report, project.table, pictures=pictures, labeler=labeler).encode()
 
 
 def _status(arguments: Namespace, report: Agreement) -> Status:

@@ -1,89 +1,95 @@
-"""Every labeler's boxes as flat columns, image by image in the report's order."""
+"""What the viewer draws, as flat columns: images, their layers, and the layers' shapes."""
 
-from base64 import b64encode
-from collections.abc import Mapping
-from itertools import chain
-from typing import Any
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-import rotiou
-from rotiou.inputs.arrays import Floats, Ints, Name, as_name, as_names
-from rotiou.review.given import Images
-from rotiou_service.report.tables import indices, starts
-
-Annotation = Mapping[str, Any]
-
-# Corners are packed in 16 bits unless that would leave a box fewer steps across than this.
-_FEWEST_STEPS = 16
+from rotiou import FORMATS, Ints, Name, Table
+from rotiou_service.report.offsets import runs
+from rotiou_service.report.pictures import embed_pictures
+from rotiou_service.report.rings import packed_rings
 
 
-def _corners(drawn: list[Annotation], format: str) -> Floats:
-    """An (N, 4, 2) array."""
-    if not drawn:
-        return np.empty((0, 4, 2))
-    rows = np.concatenate([np.asarray(one["boxes"], np.float64) for one in drawn])
-    # A server's budget has paid for these boxes already.
-    with rotiou.Budget():
-        return rotiou.convert(rows, {"format": "quad"}, format=format).reshape(-1, 4, 2)
+class Selection(NamedTuple):
+    """The part of a table that a page holds. A layer is one owner's shapes on one image."""
+
+    owners: Sequence[Name]
+    images: Ints
+    """Places in the table, in the page's order."""
+    first_layer: Ints
+    owner: Ints
+    """By layer."""
+    first_shape: Ints
+    shapes: Ints
+    """Places in the table."""
+    ids: Sequence[Name] | None
+    """By chosen shape. None names each by its index in its layer."""
 
 
-def _packed(corners: Floats, first_box: Ints) -> dict[str, Any]:
-    """Corners as whole steps across the bounds of their image's boxes, so that scale and offset cost no precision."""
-    counts = np.diff(first_box)
-    low, span, used = np.zeros((len(counts), 2)), np.zeros((len(counts), 2)), counts > 0
-    box_low, box_high = np.minimum.reduce(corners, axis=1), np.maximum.reduce(corners, axis=1)
-    low[used] = np.minimum.reduceat(box_low, first_box[:-1][used])
-    span[used] = np.maximum.reduceat(box_high, first_box[:-1][used]) - low[used]
-    unit = np.repeat(np.where(span > 0, span, 1), counts, axis=0)
-    share = (box_high - box_low) / unit
-    width = 4 if np.any((share > 0) & (share < _FEWEST_STEPS / 2**16)) else 2
-    steps = corners - np.repeat(low, counts, axis=0)[:, None]
-    steps /= unit[:, None]
-    steps *= 256**width - 1
+def whole_images(table: Table, image_ids: Sequence[Name]) -> Selection:
+    """Everything on those images, with a layer for each annotation."""
+    place = {name: image for image, name in enumerate(table.image_ids)}
+    images = np.array([place[name] for name in image_ids], np.int64)
+    annotations, first_layer = runs(table.first_annotation, images)
+    shapes, first_shape = runs(table.first_shape, annotations)
+    ids = None if table.ids is None else _taken(table.ids, shapes)
+    return Selection(table.labeler_names, images, first_layer, table.labeler[annotations], first_shape, shapes, ids)
+
+
+def as_text(value: Any) -> str | None:
+    """Names and values become text, because JavaScript would round a long integer."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return None if value is None else str(value)
+
+
+def _taken(column: Sequence[Any], shapes: Ints) -> list[Any]:
+    return list(map(column.__getitem__, shapes.tolist()))
+
+
+def _digits(flags: Any) -> str:
+    """A "0" or a "1" for each flag, but for the zeros at the end."""
+    return (np.asarray(flags, np.uint8) + ord("0")).tobytes().decode().rstrip("0")
+
+
+def _facing(table: Table) -> Any:
+    """Turned rectangles and quads have a heading; upright boxes and polygons have none."""
+    faces = np.zeros(len(table.label), np.bool_)
+    for group in table.groups:
+        own = slice(None) if group.positions is None else group.positions
+        faces[own] = FORMATS[group.convention["format"]].width in (5, 8)
+    return faces
+
+
+def _shape_columns(table: Table, shapes: Ints) -> dict[str, Any]:
+    scores = None if table.scores is None else table.scores[shapes].round(4).tolist()
     return {
-        "bounds": np.hstack((low, span)).tolist(),
-        "corner_bytes": width,
-        "corners": b64encode(np.rint(steps, out=steps).astype(f"<u{width}").tobytes()).decode(),
+        "labels": list(map(as_text, table.label_names)),
+        "label": table.label[shapes].tolist(),
+        "ignored": _digits(table.ignore[shapes]),
+        "faces": _digits(_facing(table)[shapes]),
+        "score": scores and [score if math.isfinite(score) else None for score in scores],
+        "attributes": {
+            name: list(map(as_text, _taken(column, shapes))) for name, column in (table.attributes or {}).items()
+        },
     }
 
 
-def _label_codes(drawn: list[Annotation], report: rotiou.Agreement) -> list[int] | None:
-    if not drawn or drawn[0].get("labels") is None:
-        return None
-    labels = chain.from_iterable(as_names(one["labels"], ()) for one in drawn)
-    return list(map(indices(one.label for one in report.labels).__getitem__, labels))
-
-
-def _ids(ids: Any) -> list[str] | None:
-    return None if ids is None else list(map(str, as_names(ids, ())))
-
-
-def _flagged(flags: Any) -> list[int]:
-    return [] if flags is None else np.flatnonzero(flags).tolist()
-
-
-def _size(size: Any) -> list[float] | None:
-    return None if size is None else [float(side) for side in size]
-
-
-def drawing_columns(report: rotiou.Agreement, images: Images, format: str) -> dict[str, Any]:
-    by_id: dict[Name, Mapping[str, Any]] = {as_name(image["id"], ()): image for image in images}
-    ordered = [by_id[one.id] for one in report.images]
-    annotations = [one for image in ordered for one in image["annotations"]]
-    drawn = [one for one in annotations if len(one["boxes"])]
-    first_annotation = starts(len(image["annotations"]) for image in ordered)
-    first_box = starts(len(one["boxes"]) for one in annotations)
-    labeler_index = indices(one.labeler for one in report.labelers)
+def drawing_columns(table: Table, chosen: Selection, pictures: Path | None) -> dict[str, Any]:
+    """Pictures are embedded in the selection's order, for as long as there is room."""
+    sizes = np.zeros((len(chosen.images), 2)) if table.image_sizes is None else table.image_sizes[chosen.images]
     return {
-        "scenes": _packed(_corners(drawn, format), np.array(first_box)[first_annotation])
-        | {
-            "size": [_size(image.get("image_size")) for image in ordered],
-            "first_annotation": first_annotation,
-            "labeler": [labeler_index[as_name(one["labeler"], ())] for one in annotations],
-            "first_box": first_box,
-            "ids": [_ids(one.get("ids")) for one in annotations],
-            "ignored": [_flagged(one.get("ignore")) for one in annotations],
-            "label": _label_codes(drawn, report),
-        }
+        "owners": list(map(str, chosen.owners)),
+        "names": list(map(str, _taken(table.image_ids, chosen.images))),
+        "size": [size if size[0] else None for size in sizes.tolist()],
+        "pictures": None if pictures is None else embed_pictures(table.image_ids, chosen.images.tolist(), pictures),
+        "first_layer": chosen.first_layer.tolist(),
+        "owner": chosen.owner.tolist(),
+        "first_shape": chosen.first_shape.tolist(),
+        "id": None if chosen.ids is None else list(map(str, chosen.ids)),
+        **_shape_columns(table, chosen.shapes),
+        **packed_rings(table.rows_as("geojson", chosen.shapes), chosen.first_shape[chosen.first_layer]),
     }

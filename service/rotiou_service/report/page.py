@@ -1,43 +1,38 @@
-"""Inlines the style, the script and the data into the page."""
+"""The agreement report's page."""
 
-import hashlib
-import json
-from base64 import b64encode
-from importlib.resources import files
 from pathlib import Path
-from string import Template
+from typing import Any
 
-from rotiou import Agreement
-from rotiou.review.given import Images
-from rotiou_service.report.drawings import drawing_columns
-from rotiou_service.report.pictures import embed_pictures
-from rotiou_service.report.tables import report_tables
+import rotiou
+from rotiou import Agreement, InputError, Name
+from rotiou_service.report.document import write_document
+from rotiou_service.report.drawings import drawing_columns, whole_images
+from rotiou_service.report.private import private_part
+from rotiou_service.report.tables import project_tables
 
-# Joined into one script, in this order, so that the page needs no second file.
-_SCRIPTS = ("widgets.js", "overview.js", "labelers.js", "classes.js", "scene.js", "stage.js", "images.js", "main.js")
-
-
-def _asset(name: str) -> str:
-    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+_NEEDED_SECTIONS = "thresholds", "labelers", "pairs", "labels", "confusion", "images", "conflicts"
 
 
-def _allowed(source: str) -> str:
-    return f"'sha256-{b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
-
-
-def render_report(report: Agreement, images: Images, format: str, pictures: Path | None = None) -> str:
+def render_report(
+    report: Agreement,
+    images: Any,
+    format: str | None = None,
+    pictures: Path | None = None,
+    *,
+    labeler: Name | None = None,
+) -> str:
     """The page for `report`, which is `rotiou.agreement(images, format=format)`. The text is ASCII.
 
-    `format` is one that needs no other field, such as "opencv" or "quad". `pictures` is a folder, searched by
-    image name.
+    `images` is a `rotiou.Table`, or else what `rotiou.as_table` takes in a `format` that needs no other field.
+    `pictures` is a folder, searched by image name. With `labeler`, the page is theirs alone, and can be sent to them.
     """
-    data = report_tables(report) | drawing_columns(report, images, format)
-    data["pictures"] = None if pictures is None else embed_pictures([one.id for one in report.images], pictures)
-    # Without "<", no name can end the data's element or open a comment in it.
-    text = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
-    style, script = _asset("report.css"), "\n".join(map(_asset, _SCRIPTS))
-    policy = (
-        f"default-src 'none'; script-src {_allowed(script)}; style-src {_allowed(style)}; img-src data:; "
-        "base-uri 'none'; form-action 'none'"
-    )
-    return Template(_asset("report.html")).substitute(policy=policy, style=style, script=script, data=text)
+    if absent := [name for name in _NEEDED_SECTIONS if getattr(report, name) is None]:
+        raise InputError(("include",), f"The page needs the sections {', '.join(absent)}; leave include out")
+    table = rotiou.as_table(images) if format is None else rotiou.as_table(images, format=format)
+    if labeler is None:
+        figures = project_tables(report, table.labeler_names)
+        selection = whole_images(table, [one.id for one in report.images or []])
+    else:
+        figures, selection = private_part(report, table, labeler)
+    data = figures | {"drawing": drawing_columns(table, selection, pictures)}
+    return write_document("Labeler agreement", "agreement/main.js", data)

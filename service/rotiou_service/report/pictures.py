@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from rotiou.inputs.arrays import Name
+from rotiou import Name
 from rotiou_service.exports.image_names import file_name, is_picture
 
 PICTURE_BYTES = 32 * 2**20
@@ -93,10 +93,10 @@ def _embed(path: Path, room: int) -> tuple[str, int]:
     return f"data:{media_type};base64,{b64encode(content).decode()}", len(content)
 
 
-def embed_pictures(ids: Sequence[Name], folder: Path) -> dict[str, Any]:
-    """For each image, worst first, a data URL or the reason why it has none."""
+def embed_pictures(ids: Sequence[Name], shown: Sequence[int], folder: Path) -> dict[str, Any]:
+    """For each image that is `shown`, a data URL or the reason why it has none. All `ids` compete for the files."""
     sources, room = [], PICTURE_BYTES
-    for found in find_pictures(ids, folder):
+    for found in map(find_pictures(ids, folder).__getitem__, shown):
         source, size = _embed(found, room) if isinstance(found, Path) else (found, 0)
         sources.append(source)
         room -= size

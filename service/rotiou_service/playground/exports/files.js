@@ -14,7 +14,8 @@ async function childrenOf(folder) {
 
 async function filesUnder(entry) {
   if (entry.isDirectory) return (await Promise.all((await childrenOf(entry)).map(filesUnder))).flat();
-  return [{ path: entry.fullPath.slice(1), file: await settled((resolve, reject) => entry.file(resolve, reject)) }];
+  const reopen = () => settled((resolve, reject) => entry.file(resolve, reject));
+  return [{ path: entry.fullPath.slice(1), file: await reopen(), reopen }];
 }
 
 export const pickedFiles = (files) => [...files].map((file) => ({ path: file.webkitRelativePath || file.name, file }));
