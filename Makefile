@@ -5,13 +5,17 @@ BASE_IMAGE ?= docker.io/library/python:3.13-slim
 BUILDAH_FLAGS ?=
 COMPOSE ?= docker compose
 
-.PHONY: run test lint openapi bench bench-gpu test-torch test-client test-lowest fuzz soak failover image lint-deploy
+.PHONY: run test lint openapi bench bench-gpu test-torch test-client test-lowest test-bounds fuzz soak failover image lint-deploy
 
 run: .venv/installed
 	$(BIN)/rotiou serve
 
 test: .venv/installed-dev
 	$(BIN)/pytest
+
+# Kernels use raw pointers. With this setting they check each read and write.
+test-bounds: .venv/installed-dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/engine tests/loss
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -46,7 +46,7 @@ const images = [
   { id: 1, annotations: [{ labeler: "A", boxes: [large, [50, 50, 9, 9, 0]] }, { labeler: "B", boxes: [large] }] },
 ];
 const report = await ok(api.POST("/agreement", { body: { format, images } }));
-assert.deepEqual(report.conflicts.map((conflict) => [conflict.type, conflict.labeler]), [["missing_annotation", "B"]]);
+assert.deepEqual(report.conflicts?.map((conflict) => [conflict.type, conflict.labeler]), [["missing_annotation", "B"]]);
 
 const fused = await ok(api.POST("/consensus", { body: { format, images, min_votes: 2 } }));
 assert.deepEqual(fused.images[0].objects.map((object) => object.box), [large]);

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import jsonschema_rs
+
 from rotiou_service.api.routes import ROUTES
 from rotiou_service.app import specification
 
@@ -41,3 +43,20 @@ def test_schemathesis_finds_no_server_error_and_no_mismatch(server, tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     print(done.stdout[-6000:])
     assert done.returncode == 0
+
+
+def test_every_field_has_a_description():
+    document = json.loads(FILE.read_text())
+    bodies = [item["post"]["requestBody"]["content"] for item in document["paths"].values() if "post" in item]
+    forms = [body["multipart/form-data"]["schema"] for body in bodies if "multipart/form-data" in body]
+    schemas = [*document["components"]["schemas"].values(), *forms]
+    fields = [(one.get("title"), name, field) for one in schemas for name, field in one.get("properties", {}).items()]
+    assert len(fields) > 200
+    assert [(title, name) for title, name, field in fields if not field.get("description")] == []
+
+
+def test_the_specification_itself_wants_a_unit_for_cxcywha():
+    schema = json.loads(FILE.read_text()) | {"$ref": "#/components/schemas/MatrixRequest"}
+    is_valid = jsonschema_rs.Draft202012Validator(schema).is_valid
+    assert [is_valid({"format": "cxcywha", "a": [], "angle_unit": unit}) for unit in ("deg", None)] == [True, False]
+    assert [is_valid({"format": name, "a": []}) for name in ("opencv", "cxcywha")] == [True, False]

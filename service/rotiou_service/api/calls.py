@@ -35,6 +35,8 @@ class Route:
     other_media: tuple[str, ...] = ()
     values: Callable[[Request], int] = _none
     """The values in its reply, as far as they are known beforehand."""
+    remedy: str = "send fewer boxes at a time"
+    """If those are too many."""
     least_work: int = 5_000
     """What it costs as an item of a batch, however small, in steps."""
     threaded: bool = True
@@ -43,7 +45,7 @@ class Route:
     """Whether the rows `a` and `b` of several requests can be joined into one."""
 
     def check_reply_size(self, request: Request, max_values: int) -> None:
-        Budget(values=max_values).spend(values=self.values(request))
+        Budget(values=max_values).spend(values=self.values(request), remedy=self.remedy)
 
 
 @dataclass(slots=True)

@@ -15,7 +15,7 @@ from rotiou_service.api.rows import IRREGULAR, read_geometries, read_rows
 
 # Stands for the value of a field that is given twice. No schema takes it, so it is refused in its place.
 REPEATED = object()
-BOX_FIELDS = frozenset({"a", "b", "boxes"})
+BOX_FIELDS = frozenset({"a", "b", "boxes", "box"})
 _RECORD_LISTS = frozenset({"images", "annotations", "requests"})
 # Their keys are the caller's own.
 _MAPS = frozenset({"label_map", "label_thresholds"})
@@ -75,7 +75,7 @@ class _Walk:
                 self.lists_in_arrays += lists
                 return rows
             return [_mapping(shape) for shape in node]
-        if name == "scores" and node:
+        if name in ("scores", "score") and node:
             with suppress(TypeError, ValueError):
                 scores = np.frombuffer(node.as_buffer(of_type="d")).reshape(len(node))
                 self.lists_in_arrays += 1

@@ -6,7 +6,7 @@ from pydantic import TypeAdapter
 
 import rotiou
 from rotiou import Metric
-from rotiou_service.api import examples, operations, replies, schemas, uploads
+from rotiou_service.api import examples, operations, replies, review_schemas, schemas, uploads
 from rotiou_service.api.batch import run_batch
 from rotiou_service.api.calls import Route
 from rotiou_service.api.operations import library_call
@@ -22,14 +22,14 @@ _METRICS: dict[Metric, tuple[str, str]] = {
     "ciou": ("CIoU", "DIoU less a term for unlike aspect ratios."),
 }
 _PAIRS = checked(schemas.PairsRequest)
-_REPORT_WORK = 200_000
+_REPORT_WORK = 30_000
 
 _SINGLE = [
     Route(
         "/agreement",
         "Score labelers",
         "How well they agree, who needs coaching, and which images to review first.",
-        checked(schemas.AgreementRequest),
+        checked(review_schemas.AgreementRequest),
         rotiou.Agreement,
         library_call(rotiou.agreement),
         examples.AGREEMENT,
@@ -46,6 +46,7 @@ _SINGLE = [
         examples.MATRIX,
         other_media=(NPY,),
         values=operations.dense_cell_count,
+        remedy="send fewer boxes at a time, or ask for fewer cells with min_value",
     ),
     *(
         Route(
@@ -103,7 +104,7 @@ _SINGLE = [
         "/consensus",
         "Fuse labelers' boxes",
         "One box and one class for each object that enough labelers drew.",
-        checked(schemas.ConsensusRequest),
+        checked(review_schemas.ConsensusRequest),
         rotiou.Consensus,
         library_call(rotiou.consensus),
         examples.CONSENSUS,

@@ -15,8 +15,6 @@ from rotiou_service.api.shapes import (
     Boxes,
     Convention,
     ConventionOrName,
-    ImageSize,
-    Name,
     Names,
     Share,
     about,
@@ -99,41 +97,6 @@ class MatchRequest(_TwoSets):
     labels_a: NotRequired[Annotated[Names | None, about("A class for each box of `a`. Only equal classes match.")]]
     labels_b: NotRequired[Annotated[Names | None, about("A class for each box of `b`.")]]
     threshold: NotRequired[MatchThreshold]
-
-
-@strict
-class Annotation(TypedDict):
-    """One labeler's work on one image."""
-
-    labeler: Annotated[Name, about("Who drew it.")]
-    boxes: Annotated[Boxes, about("Empty if they saw the image and drew nothing.")]
-    labels: NotRequired[Annotated[Names | None, about("A class for each box.")]]
-    ids: NotRequired[Annotated[Names | None, about("Your own names for the boxes, which the reply uses.")]]
-    ignore: NotRequired[Annotated[Annotated[list[bool], FIRST_FAULT] | None, about("Boxes that count nowhere.")]]
-
-
-@strict
-class Image(TypedDict):
-    id: Annotated[Name, about("Its name in the reply. No two are the same.")]
-    annotations: Annotated[list[Annotation], FIRST_FAULT, about("A labeler who is not listed never saw the image.")]
-    image_size: NotRequired[ImageSize]
-
-
-@with_convention
-class _Project(Convention):
-    images: Annotated[list[Image], FIRST_FAULT, about("Each with the work of everyone who saw it.")]
-    threshold: NotRequired[MatchThreshold]
-
-
-@with_convention
-class AgreementRequest(_Project, total=False):
-    gold: Annotated[Name | None, about("Compare each labeler with this one alone.")]
-    target: Annotated[Share | None, about("An F1 to give each labeler a verdict against.")]
-
-
-@with_convention
-class ConsensusRequest(_Project, total=False):
-    min_votes: Annotated[int | None, about("By default half of the labelers who saw the image.", ge=1)]
 
 
 @strict

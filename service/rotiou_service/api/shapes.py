@@ -45,12 +45,12 @@ def _unless_read(value: Any, validate: Any) -> Any:
 
 
 UNLESS_READ = WrapValidator(_unless_read)
-_NAME = core_schema.union_schema(
+NAME_SCHEMA = core_schema.union_schema(
     [core_schema.str_schema(strict=True), core_schema.int_schema(strict=True, ge=-(2**63), le=2**63 - 1)],
     custom_error_type="name_type",
     custom_error_message="Expected a string, or an integer of at most 64 bits",
 )
-Name = Annotated[str | int, GetPydanticSchema(lambda *_: _NAME)]
+Name = Annotated[str | int, GetPydanticSchema(lambda *_: NAME_SCHEMA)]
 Names = Annotated[list[Name], FIRST_FAULT]
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -150,7 +150,10 @@ def box_lists(request: Request) -> Iterator[tuple[Location, Any]]:
     for name in "a", "b", "boxes":
         if request.get(name) is not None:
             yield (name,), request[name]
-    for index, image in enumerate(request.get("images", ())):
+    if type(images := request.get("images", ())) is dict:
+        yield ("images", "box"), images["box"]
+        return
+    for index, image in enumerate(images):
         for at, annotation in enumerate(image["annotations"]):
             yield ("images", index, "annotations", at, "boxes"), annotation["boxes"]
 

@@ -7,7 +7,7 @@ large request. So their schemas are added to FastAPI's document here.
 from posixpath import dirname
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
 from rotiou import FORMATS
 from rotiou_service.api.calls import Route
@@ -74,17 +74,22 @@ def _operation(route: Route, request: dict[str, Any] | None, reply: dict[str, An
     return {"requestBody": form, **operation, "x-codeSamples": [{"lang": "Shell", "source": _curl(route)}]}
 
 
+def _list_of(reply: Any) -> TypeAdapter[Any]:
+    """The library's dataclasses have docstrings for their fields. Pydantic takes a config for a list of them only."""
+    return TypeAdapter(list[reply], config=ConfigDict(use_attribute_docstrings=True))
+
+
 def complete(document: dict[str, Any]) -> None:
     """Add to FastAPI's document what it cannot see."""
     adapters: dict[Any, TypeAdapter[Any]] = {other: TypeAdapter(other) for other in (ErrorReply, Health, Readiness)}
     adapters |= {(path, "request"): route.request for path, route in ROUTES.items() if not route.upload}
-    adapters |= {(path, "reply"): TypeAdapter(route.reply) for path, route in ROUTES.items() if route.reply}
+    adapters |= {(path, "reply"): _list_of(route.reply) for path, route in ROUTES.items() if route.reply}
     schemas, definitions = TypeAdapter.json_schemas(
         [(key, "validation", adapter) for key, adapter in adapters.items()], ref_template=_REFERENCE
     )
     for path, route in ROUTES.items():
         request, reply = (schemas.get(((path, part), "validation")) for part in ("request", "reply"))
-        document["paths"][path]["post"] |= _operation(route, request, reply)
+        document["paths"][path]["post"] |= _operation(route, request, reply and reply["items"])
     components = document.setdefault("components", {})
     components["schemas"] = components.get("schemas", {}) | definitions["$defs"]
     components.setdefault("securitySchemes", {})["key"] = _KEY

@@ -12,11 +12,11 @@ from contextlib import suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 
+from rotiou import collector_paused
 from rotiou_service.api.answering import answer
 from rotiou_service.api.calls import Call
 from rotiou_service.api.routes import ROUTES
 from rotiou_service.api.writing import Reply, in_bounded_pieces
-from rotiou_service.collector import collector_paused
 from rotiou_service.runtime.logs import logger
 from rotiou_service.settings import Settings
 
