@@ -119,20 +119,18 @@ def _unrecognised(export: Export, file: File, syntax: Syntax, document: Any) -> 
 
 def _read_file(export: Export, file: File, encoding: str | None) -> str:
     """Returns the file's kind, or why it has none."""
-    if strays.CLASS_LIST.fullmatch(file.path):
+    name = file.path.rpartition("/")[2]
+    if strays.CLASS_LIST.fullmatch(name):
         strays.read_class_list(export, file)
         return _STRAY
     export.stem, suffix = split_suffix(file.path)
-    if strays.DOCUMENT.fullmatch(file.path) or is_picture(file.path):
+    if strays.DOCUMENT.fullmatch(name) or (suffix not in _SYNTAXES and is_picture(name)):
         return _STRAY
     if suffix == ".zip":
         return _UNKNOWN
     syntax, document = _parse(export, file, suffix, encoding)
-    if (
-        syntax == "text"
-        and strays.NAME_LIST.fullmatch(file.path)
-        and not any(len(row) > 3 for _, row in document.sample)
-    ):
+    may_list_names = syntax == "text" and (strays.NAME_LIST.fullmatch(name) or "ImageSets/" in file.path)
+    if may_list_names and not any(len(fields) > 3 for _, fields in document.sample):
         return _STRAY
     kind: str | None = export.reading.options.kind
     if kind not in _BY_SYNTAX[syntax] or (syntax == "text" and (export.columns or not document.sample)):

@@ -1,7 +1,7 @@
 """What a reader is given: it starts a `Work` for each labeler and image, and adds shapes to it."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -163,19 +163,19 @@ class Export:
         self,
         work: Work,
         format: str,
-        row: Iterable[Any],
+        row: Sequence[Any],
         label: str | int,
         id: Any,
         ignore: bool = False,
         score: Any = None,
         attributes: Mapping[str, Any] | None = None,
     ) -> None:
-        """`row` is read twice if it holds something that is no number."""
+        """A list should hold numbers. Any other `row` may hold them as text."""
         reading = self.reading
         shapes = reading.shapes
         rows, position = shapes.rows[format], len(shapes.owners)
         try:
-            rows.numbers.fromlist(list(map(float, row)))
+            rows.numbers.fromlist(row if type(row) is list else list(map(float, row)))
         except (TypeError, ValueError, OverflowError):
             rows.numbers.fromlist(list(map(number, row)))
         rows.positions.append(position)
@@ -188,7 +188,9 @@ class Export:
         if attributes:
             reading.spend_cells(shapes.set_attributes(position, attributes))
         work.is_answer = True
-        reading.spend(1)
+        reading.spent += 1
+        if reading.spent > reading.max_boxes:
+            raise reading.over_limit("shapes")
 
     def add_plain(self, work: Work, format: str, numbers: list[float], labels: list[Any], ids: list[Any]) -> None:
         """Shapes with a class and an id alone, a column at a time. Nothing is added if this raises TypeError."""
@@ -204,7 +206,7 @@ class Export:
 
     def add_outline(self, work: Work, numbers: Sequence[Any], label: str | int, id: Any, *more: Any) -> None:
         """x1, y1, x2, y2 and so on: four corners are a quad, and other counts a polygon. `more` is as for `add`."""
-        if len(numbers) > 6 and numbers[:2] == numbers[-2:] and len(numbers) != 8:
+        if len(numbers) > 8 and numbers[:2] == numbers[-2:]:
             numbers = numbers[:-2]
         if len(numbers) == 8:
             self.add(work, "quad", numbers, label, id, *more)

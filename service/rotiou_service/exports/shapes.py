@@ -67,6 +67,9 @@ class Shapes:
         added = 0
         for name, value in attributes.items():
             if value is not None:
-                added += position + 1 - len(self.attributes[name])
-                self.attribute_from(name, position).append(value if type(value) is str else _hashable(value))
+                column = self.attributes[name]
+                if gap := position - len(column):
+                    column += repeat(None, gap)
+                column.append(value if type(value) is str else _hashable(value))
+                added += gap + 1
         return added

@@ -12,14 +12,14 @@ from rotiou_service.exports.records import Export
 from rotiou_service.exports.values import name_of
 from rotiou_service.options import option
 
-CLASS_LIST = re.compile(r"(.*/)?((predefined_)?classes\.txt|[^/]*\.(names|ya?ml))", re.IGNORECASE)
+CLASS_LIST = re.compile(r"(predefined_)?classes\.txt|.*\.(names|ya?ml)", re.IGNORECASE)
 DOCUMENT = re.compile(
-    r"(.*/)?(readme(\.[^/]*)?|licen[cs]e(\.txt)?|(notes|dataset_meta)\.json|label_?(map|colors)\.txt"
-    r"|(filestate|rec_gt)\.txt|review\.csv)",
+    r"readme(\..*)?|licen[cs]e(\.txt)?|(notes|dataset_meta)\.json|label_?(map|colors)\.txt"
+    r"|(filestate|rec_gt)\.txt|review\.csv",
     re.IGNORECASE,
 )
 # These are passed over only if they hold no boxes, as an image can have such a name too.
-NAME_LIST = re.compile(r"(.*/)?((train|val|valid|test|trainval|default|labels)\.txt|ImageSets/.*)", re.IGNORECASE)
+NAME_LIST = re.compile(r"(train|val|valid|test|trainval|default|labels)\.txt", re.IGNORECASE)
 
 _LONGEST_CLASS_LIST = 1 << 18
 

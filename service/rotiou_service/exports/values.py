@@ -44,6 +44,8 @@ def whole(value: float) -> float:
 
 def name_of(value: Any) -> str:
     """One spelling of a class or a labeler, however it was typed or stored."""
+    if type(value) is int or (type(value) is str and value.isascii()):
+        return str(value).strip()
     if isinstance(value, list | dict):
         raise TypeError("Expected a name or a number")
     if isinstance(value, float) and value.is_integer():

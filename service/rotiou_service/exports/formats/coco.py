@@ -42,6 +42,8 @@ def _rings(annotation: Json) -> list[list[Any]]:
         return []
     if not isinstance(outline[0], list):
         return [outline]
+    if len(outline) == 1 and len(outline[0]) >= 6:
+        return outline
     are_points = all(len(one) == 2 for one in outline)
     return [list(chain.from_iterable(outline))] if are_points else [ring for ring in outline if len(ring) >= 6]
 
@@ -49,7 +51,7 @@ def _rings(annotation: Json) -> list[list[Any]]:
 def _is_its_box(rings: list[list[Any]]) -> bool:
     """Many tools give a plain box an outline too."""
     ring = rings[0]
-    return len(rings) == 1 and len(ring) in (8, 10) and len(set(ring[0::2])) <= 2 and len(set(ring[1::2])) <= 2
+    return len(rings) == 1 and len(ring) in (8, 10) and len({*ring[0::2]}) <= 2 and len(set(ring[1::2])) <= 2
 
 
 def _other_angle(export: Export, annotation: Json) -> float:
@@ -68,18 +70,32 @@ def _other_angle(export: Export, annotation: Json) -> float:
     return 0
 
 
-def add_annotation(export: Export, work: Work, annotation: Json, label: str | int, id: Any) -> None:
-    options, box, given = export.reading.options, annotation.get("bbox") or [], annotation.get("attributes")
-    given = given if isinstance(given, dict) else {}
-    ignore = any(is_set(annotation.get(name) or given.get(name)) for name in _FLAGS)
-    attributes, rotation, is_usual = shape_attributes(given), given.get("rotation") or 0, annotation.keys() <= _USUAL
-    if not is_usual and (text := next((annotation[name] for name in _TEXTS if name in annotation), None)) is not None:
-        attributes["text"] = text
-        export.reading.text_attributes.add("text")
-    if not is_usual and annotation.get("keypoints"):
+def _text(export: Export, annotation: Json) -> Json:
+    """What data sets of text and of poses add to an annotation."""
+    if annotation.get("keypoints"):
         export.reading.note(f"{export.file} has key points, which were not scored.")
-    rest = label, id, ignore, annotation.get("score", given.get("score")), attributes
-    wants_box = bool(box and (options.coco_shapes == "bbox" or number(rotation) != 0))
+    for name in _TEXTS:
+        if name in annotation:
+            export.reading.text_attributes.add("text")
+            return {"text": annotation[name]}
+    return {}
+
+
+def add_annotation(export: Export, work: Work, annotation: Json, label: str | int, id: Any) -> None:
+    options, get, is_usual = export.reading.options, annotation.get, annotation.keys() <= _USUAL
+    box, given, score, rotation = get("bbox") or [], get("attributes"), get("score"), 0
+    flag, attributes = (
+        get("iscrowd") or get("ignore") or get("difficult"),
+        None if is_usual else _text(export, annotation),
+    )
+    if given and isinstance(given, dict):
+        rotation = given.get("rotation") or 0
+        if len(given) > 1 or not rotation:
+            flag, score = flag or any(is_set(given.get(name)) for name in _FLAGS), given.get("score", score)
+            attributes = shape_attributes(given) | (attributes or {})
+    ignore = is_set(flag) if flag else False
+    rest = label, id, ignore, score, attributes
+    wants_box = box and (options.coco_shapes == "bbox" or (rotation and number(rotation) != 0) or len(box) > 4)
     rings, mask = [] if wants_box else _rings(annotation), None if wants_box else annotation.get("segmentation")
     if _RECTANGLE in annotation and len(annotation[_RECTANGLE]) == 5:
         export.add(work, "opencv", annotation[_RECTANGLE], *rest)
@@ -94,7 +110,8 @@ def add_annotation(export: Export, work: Work, annotation: Json, label: str | in
     elif len(box) == 8:
         export.add(work, "quad", box, *rest)
     elif rings and not (box and _is_its_box(rings)):
-        export.kept["has_outlines"] = export.kept.get("has_outlines") or len(rings[0]) > 10
+        if len(rings[0]) > 10:
+            export.kept["has_outlines"] = True
         if len(rings) == 1:
             export.add_outline(work, rings[0], *rest)
         else:
@@ -104,7 +121,7 @@ def add_annotation(export: Export, work: Work, annotation: Json, label: str | in
         export.add_mask(work, corners_of_xywh(box) if box else bounds_of_coco_mask(mask), label, id)
     elif len(box) == 4:
         angle = rotation if is_usual or number(rotation) else _other_angle(export, annotation)
-        export.add(work, "cvat", (*corners_of_xywh(box), angle), *rest)
+        export.add(work, "cvat", [*corners_of_xywh(box), angle], *rest)
     elif annotation.get("keypoints"):
         export.skip_type(work, "keypoints", id)
     else:

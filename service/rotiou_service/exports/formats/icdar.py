@@ -16,8 +16,8 @@ _SCRIPTS = {"Arabic", "Latin", "Chinese", "Japanese", "Korean", "Bangla", "Hindi
 
 def _is_mot(fields: list[str]) -> bool:
     """After its box come a flag or a confidence, and a small class number or -1."""
-    numbers = leading_numbers(fields)
-    return len(numbers) == len(fields) in (9, 10) and (numbers[7] == -1 or (abs(numbers[6]) <= 1 and numbers[7] < 100))
+    numbers = leading_numbers(fields) if len(fields) in (9, 10) else []
+    return len(numbers) == len(fields) and (numbers[7] == -1 or (abs(numbers[6]) <= 1 and numbers[7] < 100))
 
 
 def _is_dota(fields: list[str]) -> bool:
@@ -38,7 +38,7 @@ def _recognises(export: Export, text: Text) -> bool:
 
 def _has_fifth_point(fields: list[str]) -> bool:
     """A text such as 12,500 is two numbers too, but they seldom lie beside the other points."""
-    numbers = leading_numbers(fields[:10]) if len(fields) >= 10 else []
+    numbers = leading_numbers(fields[:10]) if len(fields) >= 10 and fields[9].strip()[-1:].isdigit() else []
     if len(numbers) < 10 or re.match("0[0-9]", fields[9]):
         return False
     xs, ys = numbers[0:8:2], numbers[1:8:2]
@@ -58,7 +58,7 @@ def _layout(text: Text) -> str:
         return "mlt"
     if set(ninth) <= {"0", "1"} and all(len(fields) > 9 and not re.fullmatch("[0-9]{3}", fields[9]) for fields in rows):
         return "rctw"
-    has_scores = all(0 <= number(field) <= 1 for field in ninth) and any("." in field for field in ninth)
+    has_scores = any("." in field for field in ninth) and all(0 <= number(field) <= 1 for field in ninth)
     return "icdar_scores" if has_scores else "icdar"
 
 

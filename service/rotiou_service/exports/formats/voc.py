@@ -113,9 +113,9 @@ def _add(export: Export, work: Work, thing: Element, at: int) -> None:
         if holder is None or holder in parts:
             box = parts if holder is None else _children(parts[holder])
             if all(map(box.__contains__, tags)):
-                row: list[Any] = [box[tag].text for tag in tags]
+                row: tuple[Any, ...] = tuple(box[tag].text for tag in tags)
                 if format == "xyxy":
-                    format, row = "cvat", [*row, _angle_of_upright(export, parts, box) or given.get("rotation") or 0]
+                    format, row = "cvat", (*row, _angle_of_upright(export, parts, box) or given.get("rotation") or 0)
                 export.add(work, format, row, *rest)
                 return
     export.place = work.place_of(at)

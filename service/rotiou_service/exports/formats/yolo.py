@@ -39,7 +39,7 @@ def _recognises(export: Export, text: Text) -> bool:
 
 def _is_tracked(rows: list[list[str]]) -> bool:
     """A track id of 1 could also be a polygon's last coordinate, but not where the rest is a box."""
-    if not all(len(fields) % 2 and len(fields) >= 7 and fields[-1].isdigit() for fields in rows):
+    if len(rows[0]) % 2 == 0 or not all(len(fields) >= 7 and fields[-1].isdigit() for fields in rows):
         return False
     if len(rows) > 2 and all(map(_is_like_pose, rows)):
         return False

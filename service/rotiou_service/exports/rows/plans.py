@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
@@ -20,16 +20,9 @@ _DIFFICULT = dict.fromkeys(("", "0", "0.0", "false", "no"), False) | dict.fromke
 _UNREADABLE = "###", "####"
 
 
-class Shape(NamedTuple):
-    """`row` is None where a table says that nothing was drawn."""
-
-    plan: "Plan"
-    row: Any
-    label: str
-    id: str | None
-    ignore: bool
-    score: float | None
-    attributes: dict[str, Any] | None
+# A row's plan, box, class, id, ignore flag, score and attributes. A plain tuple, as there is one for every line.
+# The box is None where a table says that nothing was drawn.
+Shape = tuple["Plan", Any, str, str | None, bool, float | None, dict[str, Any] | None]
 
 
 def _box_cell(cell: str) -> Any:
@@ -39,9 +32,10 @@ def _box_cell(cell: str) -> Any:
     return list(map(float, re.split(r"[\s,;]+", cell.strip("[]() \n"))))
 
 
-def _class_name(words: list[str]) -> str:
+@lru_cache(maxsize=1024)
+def _class_name(*words: str) -> str:
     """Of several words, none may be what an extra column would hold."""
-    if leading_numbers(words[:1]) or any("." in word and leading_numbers([word]) for word in words):
+    if leading_numbers([words[0]]) or any("." in word and leading_numbers([word]) for word in words):
         raise ValueError(f"{' '.join(words)!r:.80} is no class")
     return " ".join(words)
 
@@ -83,7 +77,7 @@ class Plan:
         at, row, label, ignore, score = self.at, self.row(fields), "", False, None
         if self.label:
             words = fields[self.label]
-            label = words[0] if len(words) == 1 else _class_name(words)
+            label = words[0] if len(words) == 1 else _class_name(*words)
         if "difficult" in at:
             flag = _DIFFICULT.get(fields[at["difficult"]].strip().lower())
             if flag is None:
@@ -94,29 +88,31 @@ class Plan:
             if self.in_fractions and not 0 <= score <= 1:
                 raise ValueError(f"{score:g} is no confidence")
         if self.is_plain:
-            return Shape(self, row, label, None, ignore or label == "###", score, None)
-        return self._read_rest(fields, Shape(self, row, label, None, ignore, score, None))
+            return self, row, label, None, ignore or label == "###", score, None
+        id, is_unscored, attributes = self._read_rest(fields)
+        return self, row, label, id, ignore or is_unscored, score, attributes
 
-    def _read_rest(self, fields: list[str], shape: Shape) -> Shape:
-        at, ignore, id = self.at, shape.ignore, None
-        attributes = {name: fields[index].strip() or None for name, index in self.attributes}
+    def _read_rest(self, fields: list[str]) -> tuple[str | None, bool, dict[str, Any]]:
+        at, ignore, id, attributes = self.at, False, None, {}
+        for name, index in self.attributes:
+            attributes[name] = fields[index].strip() or None
         if "attributes" in at and fields[at["attributes"]].strip():
             attributes |= dict(orjson.loads(fields[at["attributes"]]))
         if self.text:
             text = self.joint.join(fields[self.text]).strip()
             text = text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else text
-            ignore |= text in _UNREADABLE
-            attributes["text"] = None if text in _UNREADABLE else text
+            ignore = text in _UNREADABLE
+            attributes["text"] = None if ignore else text
         if "scored" in at:
             ignore |= float(fields[at["scored"]]) == 0
         if "track" in at:
             id = f"track {int(fields[at['track']])}"
         if "id" in at:
             id = fields[at["id"]].strip() or None
-        return Shape(self, shape.row, shape.label, id, ignore, shape.score, attributes)
+        return id, ignore, attributes
 
 
-def _widths(names: tuple[str, ...], count: int, separator: str | None) -> Iterator[dict[str, int]]:
+def _widths(names: tuple[str, ...], count: int, has_spaced_classes: bool) -> Iterator[dict[str, int]]:
     """The ways in which points, a text or a class with spaces can take up the fields that are left over."""
     spare = count - len(names)
     if "points" in names:
@@ -127,7 +123,7 @@ def _widths(names: tuple[str, ...], count: int, separator: str | None) -> Iterat
         yield {}
     elif spare > 0 and "text" in names:
         yield {"text": 1 + spare}
-    elif spare > 0 and "class" in names and separator is None:
+    elif spare > 0 and "class" in names and has_spaced_classes:
         yield {"class": 1 + spare}
 
 
@@ -147,15 +143,18 @@ def _plan(names: tuple[str, ...], widths: dict[str, int], layout: Layout, separa
 @lru_cache(maxsize=1024)
 def plans_for(layout: Layout, count: int, separator: str | None) -> list[Plan]:
     alternatives = [tuple(columns.split(",")) for columns in layout.columns.split("|")]
+    has_spaced_classes = separator is None and not layout.in_fractions
     return [
-        _plan(names, widths, layout, separator) for names in alternatives for widths in _widths(names, count, separator)
+        _plan(names, widths, layout, separator)
+        for names in alternatives
+        for widths in _widths(names, count, has_spaced_classes)
     ]
 
 
-def read_row(layout: Layout, fields: list[str], separator: str | None) -> Shape:
+def read_row(plans: list[Plan], fields: list[str]) -> Shape:
     """By the first alternative that fits. The ValueError says why none does."""
     cause = None
-    for plan in plans_for(layout, len(fields), separator):
+    for plan in plans:
         try:
             return plan.read(fields)
         except (ValueError, TypeError) as error:

@@ -11,7 +11,7 @@ from rotiou_service.exports.csv_files import unguarded
 from rotiou_service.exports.image_names import frame_name
 from rotiou_service.exports.records import Export, Work
 from rotiou_service.exports.rows.columns import LAYOUTS, Layout
-from rotiou_service.exports.rows.plans import Shape, read_row
+from rotiou_service.exports.rows.plans import Plan, Shape, plans_for, read_row
 from rotiou_service.exports.rows.text import Text, are_fractions
 from rotiou_service.exports.values import name_of, size_of, some
 from rotiou_service.options import option
@@ -24,11 +24,11 @@ _NUMBERED_CLASS = re.compile(r"(.+?)( [0-9]+)+")
 
 def _fits(layout: Layout, text: Text) -> bool:
     try:
-        shapes = [read_row(layout, fields, text.separator) for _, fields in text.sample[:20]]
+        shapes = [read_row(plans_for(layout, len(fields), text.separator), fields) for _, fields in text.sample[:20]]
     except ValueError:
         return False
     # A text takes whatever is left, so it proves nothing where it is all numbers.
-    return not all(re.fullmatch(r"[-+.,e\d\s]+", (one.attributes or {}).get("text") or "?") for one in shapes)
+    return not all(re.fullmatch(r"[-+.,e\d\s]+", (attributes or {}).get("text") or "?") for *_, attributes in shapes)
 
 
 def advice(export: Export, text: Text) -> str:
@@ -42,11 +42,14 @@ def advice(export: Export, text: Text) -> str:
 
 def _shapes(export: Export, text: Text, layout: Layout) -> Iterator[tuple[int, list[str], Shape]]:
     width = layout.columns.count(",") + 1 if text.header and text.separator and "|" not in layout.columns else 0
+    count, plans = 0, list[Plan]()
     for at, fields in text.rows():
         if width and not any(fields[width:]):  # Spreadsheets add empty cells at the end of a row, or leave them out.
             fields = [*map(unguarded, fields[:width]), *[""] * (width - len(fields))]
+        if len(fields) != count:
+            count, plans = len(fields), plans_for(layout, len(fields), text.separator)
         try:
-            shape = read_row(layout, fields, text.separator)
+            shape = read_row(plans, fields)
         except ValueError as error:
             export.place = f"line {at}"
             expected = layout.columns.replace("|", " or ").replace("x1,y1,x2,y2,x3,y3,x4,y4", "x1..y4")
@@ -60,7 +63,7 @@ def _look_for_fractions(shapes: Iterator[tuple[int, list[str], Shape]]) -> tuple
     taken, has_decimals = [], False
     for one in shapes:
         taken.append(one)
-        box, row = one[2].plan.box, one[2].row
+        box, row = one[2][0].box, one[2][1]
         if row is not None:
             if box.format == "box" or not are_fractions(numbers := row[:4] if box.angle else row):
                 return False, taken
@@ -98,21 +101,25 @@ def add_box(export: Export, work: Work, format: str, box: Any, *rest: Any) -> No
         raise export.error(f"The format {format} has {FORMATS[format].width} numbers, and this box has {len(numbers)}")
 
 
-def _work_of(export: Export, works: dict[Any, Work], fields: list[str], at: dict[str, int]) -> Work:
-    key = tuple(fields[at[name]].strip() if name in at else None for name in ("image", "labeler", "frame"))
+def _work_of(export: Export, works: dict[Any, Work], fields: list[str], at: dict[str, int], line: int) -> Work:
+    key = (
+        fields[at["image"]].strip() if "image" in at else None,
+        fields[at["labeler"]].strip() if "labeler" in at else None,
+        fields[at["frame"]].strip() if "frame" in at else None,
+    )
     if key not in works:
+        export.place = f"line {line}"
         image, labeler, frame = key
         if "" in key:
             raise export.error("The row does not name its image, its labeler or its frame")
         size = size_of(*(fields[at[name]] if name in at else None for name in ("image_width", "image_height")))
         labeler = name_of(labeler) if export.reading.options.labeler_names == "export" else None
-        place, export.place = export.place, ""
+        export.place = ""
         if frame is None:
             works[key] = export.start(image or export.stem, size, labeler)
         else:  # MOT counts frames from 1.
             part, number = image or _SEQUENCE_FILE.sub("", export.stem).rpartition("/")[2], int(float(frame)) - 1
             works[key] = export.start(frame_name(number), size, labeler, part=part, frame=number)
-        export.place = place
     return works[key]
 
 
@@ -145,12 +152,13 @@ def read_rows(export: Export, text: Text, layout: Layout, default_label: str = "
     default_label = default_label or TEXT_CLASS * layout.is_text
     for at, fields, (plan, row, name, id, ignore, score, attributes) in chain(taken, shapes):
         if work is None or is_table:
-            export.place = f"line {at}"
-            work = _work_of(export, works, fields, plan.at)
+            work = _work_of(export, works, fields, plan.at, at)
         work.in_fractions, format = in_fractions, plan.box.format
         if row is None:
             continue
-        label = int(float(name)) if in_fractions and name.removesuffix(".0").isdecimal() else name or default_label
+        label = (
+            int(digits) if in_fractions and (digits := name.removesuffix(".0")).isdecimal() else name or default_label
+        )
         rest = label, id or (f"{at}{id_suffix}" if id_suffix else at), ignore, score, attributes
         if format == "outline":
             export.add_outline(work, row, *rest)

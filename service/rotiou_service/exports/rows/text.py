@@ -11,16 +11,15 @@ from rotiou_service.exports.rows.columns import known_name
 Row = tuple[int, list[str]]
 
 _SEPARATORS = None, ",", ";", "|"  # None is any white space.
-_NUMBER_STARTS = re.compile(r"""(?<![^\s,;|"\[(])[-+]?\.?[0-9]""")
+_FOUR_NUMBERS = re.compile(r"""(?>.*?(?<![^\s,;|"\[(])[-+]?\.?[0-9]){4}""")
 _NUMBER = re.compile(r"""[\s"]*[-+]?([0-9]+(\.[0-9]*|,[0-9]+)?|\.[0-9]+)(e[-+]?[0-9]+)?[\s"]*""", re.IGNORECASE)
+_COMMAS_FIRST = re.compile(r"([-+.0-9]+, ?){4}")
 _WITH_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+(e[-+]?[0-9]+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _SAMPLE, _MOST_TITLES, _LONGEST_LINE = 200, 100, 1 << 17
 
 
-def _split(line: str, separator: str | None) -> list[str]:
-    if separator is None:
-        return line.split()
+def _split(line: str, separator: str) -> list[str]:
     is_quoted = line[0] == '"' or line[-1] == '"'
     fields = (
         next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if is_quoted else line.split(separator)
@@ -34,6 +33,8 @@ def _separator_of(line: str) -> str | None:
     """The one that gives the most numbers."""
     if "," not in line and ";" not in line and "|" not in line:
         return None
+    if _COMMAS_FIRST.match(line):
+        return ","
     return max(_SEPARATORS, key=lambda one: sum(1 for field in line.split(one) if _NUMBER.fullmatch(field)))
 
 
@@ -75,7 +76,7 @@ class Text:
         for at, whole in enumerate(self.lines):
             if not (line := whole.strip()[:2000]):
                 continue
-            if line[0] != "#" and (len(_NUMBER_STARTS.findall(line)) >= 4 or all(map(_NUMBER.fullmatch, line.split()))):
+            if line[0] != "#" and (_FOUR_NUMBERS.match(line) or all(map(_NUMBER.fullmatch, line.split()))):
                 self.separator = _separator_of(line)
                 return at
             if (
@@ -111,7 +112,7 @@ class Text:
             if (line := whole.strip()) and line[0] != "#":
                 if len(line) > _LONGEST_LINE:
                     raise csv.Error(f"line {at} is longer than {_LONGEST_LINE:,} characters")
-                if fields := _split(line, separator):
+                if fields := line.split() if separator is None else _split(line, separator):
                     yield at, fields
 
     def _rows(self) -> Iterator[Row]:
