@@ -4,7 +4,19 @@ import importlib
 import os
 import sys
 
-NAMES = "accuracy", "engine", "agreement", "scaling", "service", "guards", "unusual", "survey", "files"
+NAMES = (
+    "accuracy",
+    "engine",
+    "polygons",
+    "agreement",
+    "evaluation",
+    "scaling",
+    "service",
+    "guards",
+    "unusual",
+    "survey",
+    "files",
+)
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(NAMES):

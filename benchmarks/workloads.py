@@ -90,3 +90,28 @@ def far_clusters(rows, clusters=5, reach=1e9, seed=0):
     strip = np.minimum((rows[:, 0] - rows[:, 0].min()) / np.ptp(rows[:, 0]) * clusters, clusters - 1).astype(int)
     out[:, :2] += np.random.default_rng(seed).uniform(0, reach, (clusters, 2))[strip]
     return out
+
+
+def detector(images=458, truths=29_000, detections=150_000, classes=15, seed=0):
+    """A validation set with heavy-tailed counts, and a simulated model: a good detection of most objects, poorer
+    copies, some wrong classes, and low scores on the background."""
+    rng = np.random.default_rng(seed)
+    weights = rng.lognormal(0, 1.4, images)
+    scenes = []
+    for image, count in enumerate(1 + rng.multinomial(truths - images, weights / weights.sum())):
+        side, found = 1024 * max(1, count / 200) ** 0.5, round(count * detections / truths)
+        truth, labels = boxes(count, side, rng), rng.choice(rng.integers(classes, size=3), count)
+        source = rng.integers(count, size=found)
+        source[:count] = np.where(rng.random(count) < 0.9, np.arange(count), source[:count])
+        quality = np.where(np.arange(found) < count, rng.beta(5, 2, found), rng.beta(1, 5, found))
+        rows, given = jittered(truth[source], rng), labels[source]
+        rows[count:] = jittered(rows[count:], rng, 3)
+        stray = (np.arange(found) >= count) & (rng.random(found) < 0.5)
+        rows[stray] = boxes(stray.sum(), side, rng)
+        given = np.where(stray | (rng.random(found) < 0.05), rng.integers(classes, size=found), given)
+        annotations = [
+            {"labeler": "truth", "boxes": truth, "labels": labels},
+            {"labeler": "model", "boxes": rows, "labels": given, "scores": quality},
+        ]
+        scenes.append({"id": image, "annotations": annotations})
+    return scenes

@@ -2,6 +2,9 @@
 
 from rotiou.conversion import AngleRange, convert
 from rotiou.errors import DeviceError, InputError, LimitError, Location
+from rotiou.evaluation.evaluate import evaluate
+from rotiou.evaluation.protocols import Protocol
+from rotiou.evaluation.results import ClassResult, Evaluation, ModelResult, Suspect
 from rotiou.inputs.arrays import Floats, Ints, Name
 from rotiou.inputs.conventions import FORMATS, ConventionFields
 from rotiou.inputs.outlines import Outlines, concatenate_rows
@@ -43,12 +46,14 @@ __all__ = [
     "AngleRange",
     "Bias",
     "Budget",
+    "ClassResult",
     "Conflict",
     "ConflictType",
     "Consensus",
     "ConventionFields",
     "DeviceError",
     "Enclosure",
+    "Evaluation",
     "Floats",
     "FusedImage",
     "FusedObject",
@@ -65,13 +70,16 @@ __all__ = [
     "Merged",
     "Method",
     "Metric",
+    "ModelResult",
     "Name",
     "NmsMetric",
     "Outlines",
     "PartScore",
+    "Protocol",
     "Section",
     "ShapeGroup",
     "SparseMatrix",
+    "Suspect",
     "Table",
     "Value",
     "agreement",
@@ -84,6 +92,7 @@ __all__ = [
     "consensus",
     "convert",
     "diou",
+    "evaluate",
     "find_faults",
     "get_threads",
     "giou",

@@ -115,6 +115,11 @@ class Table:
         place = annotation - int(self.first_annotation[image])
         return "images", image, "annotations", place, column, shape - int(self.first_shape[annotation])
 
+    def shape_id(self, shape: int) -> Name:
+        if self.ids is not None:
+            return self.ids[shape]
+        return shape - int(self.first_shape[self.first_shape.searchsorted(shape, "right") - 1])
+
     def shape_ids(self) -> Sequence[Name]:
         """`ids`, or else each shape's index in its annotation."""
         if self.ids is not None:

@@ -26,12 +26,12 @@ _T_SERIES = (
 )
 
 
-@helper
+@scalar
 def t_quantile(samples: int) -> float:
     """The half width of a 95% interval of a mean, in standard errors."""
     freedom = max(samples - 1, 1)
     if freedom <= len(_T):
-        return _T[freedom - 1]  # type: ignore[no-any-return]
+        return float(_T[freedom - 1])
     step = 1.0 / freedom
     return _Z + step * (_T_SERIES[0] + step * (_T_SERIES[1] + step * (_T_SERIES[2] + step * _T_SERIES[3])))
 

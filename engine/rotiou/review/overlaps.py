@@ -48,6 +48,12 @@ class _Scene(NamedTuple):
 
 
 @helper
+def share_inside(iou: float, size: float, other_size: float) -> float:
+    """How much of a shape lies in another, from their IoU and the roots of their areas."""
+    return iou / (1.0 + iou) * (1.0 + (other_size / size) ** 2)
+
+
+@helper
 def _alike(p: Bounds, q: Bounds, tolerance: float) -> bool:
     """Shapes that are within the tolerance of each other have bounds that are too, beside their slight margin."""
     gap = max(max(abs(p[0] - q[0]), abs(p[1] - q[1])), max(abs(p[2] - q[2]), abs(p[3] - q[3])))
@@ -66,8 +72,7 @@ def _keep_scored(
         u, v, covers = waiting.u, waiting.v, False
         if scene.shapes[u].ignore != scene.shapes[v].ignore and iou > 0.0:
             flagged, other = (u, v) if scene.shapes[u].ignore else (v, u)
-            areas = 1.0 + (scene.shapes[flagged].size / scene.shapes[other].size) ** 2
-            covers = iou / (1.0 + iou) * areas > 0.5 - TOLERANCE
+            covers = share_inside(iou, scene.shapes[other].size, scene.shapes[flagged].size) > 0.5 - TOLERANCE
         close = rule.tolerance > 0.0 and _alike(bounds_of(scene.boxes, u), bounds_of(scene.boxes, v), rule.tolerance)
         edge = edges[np.uint64(kept)]
         edge.u, edge.v, edge.iou, edge.close, edge.covers, edge.kind = u, v, iou, close, covers, UNPAIRED

@@ -1,0 +1,1 @@
+"""Detectors against the truth: one matcher and one accumulator, set up by a row for each protocol."""
