@@ -5,7 +5,7 @@ BASE_IMAGE ?= docker.io/library/python:3.13-slim
 BUILDAH_FLAGS ?=
 COMPOSE ?= docker compose
 
-.PHONY: run test lint openapi bench bench-gpu test-torch test-client test-lowest test-bounds fuzz soak failover image lint-deploy
+.PHONY: run test lint openapi bench bench-gpu test-torch test-client test-lowest test-bounds test-readers fuzz soak failover image lint-deploy
 
 run: .venv/installed
 	$(BIN)/rotiou serve
@@ -50,6 +50,12 @@ test-lowest:
 	$(PYTHON) .ci/lowest.py > .venv/lowest/constraints.txt
 	.venv/lowest/bin/pip install -q -c .venv/lowest/constraints.txt -e ".[parquet]" pytest httpx mpmath
 	.venv/lowest/bin/pytest -p no:anyio tests/service --ignore tests/service/test_specification.py
+
+# Reads what the writers write with other tools' readers, which are large and get their own environment.
+test-readers: .venv/installed-dev
+	test -d .venv/readers || $(PYTHON) -m venv .venv/readers
+	.venv/readers/bin/pip install -q datumaro==1.13.12 supervision==0.34.4
+	ROTIOU_OTHER_READERS=$(CURDIR)/.venv/readers/bin/python $(BIN)/pytest tests/exports/test_other_readers.py
 
 test-client: .venv/installed-dev
 	cd examples/typescript && npm install --no-package-lock --no-audit --no-fund

@@ -46,10 +46,15 @@ const images = [
   { id: 1, annotations: [{ labeler: "A", boxes: [large, [50, 50, 9, 9, 0]] }, { labeler: "B", boxes: [large] }] },
 ];
 const report = await ok(api.POST("/agreement", { body: { format, images } }));
+assert.ok(typeof report !== "string");
 assert.deepEqual(report.conflicts?.map((conflict) => [conflict.type, conflict.labeler]), [["missing_annotation", "B"]]);
 
 const fused = await ok(api.POST("/consensus", { body: { format, images, min_votes: 2 } }));
 assert.deepEqual(fused.images[0].objects.map((object) => object.box), [large]);
+
+const detected = [{ id: 1, annotations: [{ labeler: "A", boxes: [large] }, { labeler: "model", boxes: [large], scores: [0.9] }] }];
+const evaluation = await ok(api.POST("/evaluate", { body: { format, images: detected, gold: "A", protocol: "voc" } }));
+assert.equal(evaluation.models[0].map, 1);
 
 const requests = [{ path: "/iou", body: pair }, { path: "/iou", body: { ...pair, b: [[0, 0, -1, 1, 0]] } }];
 const batch = await ok(api.POST("/batch", { body: { requests } }));

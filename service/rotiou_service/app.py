@@ -30,6 +30,15 @@ from rotiou_service.runtime.sending import ReplyResponse
 from rotiou_service.runtime.warming import load_kernels
 from rotiou_service.settings import Settings, read_settings
 
+_OUR_HEADERS = (
+    "content-disposition",
+    "retry-after",
+    "x-request-id",
+    "x-metric",
+    "x-enclosure",
+    "x-summary",
+    "x-warnings",
+)
 _PLAYGROUND = Path(__file__).parent / "playground"
 
 
@@ -154,7 +163,7 @@ def build_app(
             allow_origins=[origin.strip() for origin in settings.cors_origins.split(",")],
             allow_methods=["GET", "POST"],
             allow_headers=["authorization", "content-encoding", "content-type", "x-request-id"],
-            expose_headers=["content-disposition", "retry-after", "x-request-id", "x-metric", "x-enclosure"],
+            expose_headers=_OUR_HEADERS,
         )
     return app
 

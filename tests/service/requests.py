@@ -43,4 +43,16 @@ def varied_requests():
                     boxes=written(annotation["boxes"]), ignore=np.arange(len(annotation["boxes"])) % 7 == 6
                 )
             yield from ((path, {"images": images, **convention}) for path in ("/agreement", "/consensus"))
+            rules = {"tolerance": 2, "label_map": {"2": 1}, "label_thresholds": {"0": 0.3}, "min_score": 0.1}
+            for at, annotation in enumerate(annotation for image in images for annotation in image["annotations"]):
+                annotation["scores"] = np.linspace(0, 1, len(annotation["boxes"]))
+                annotation["attributes"] = [{"name": f"A{at}", "moored": at > 1}] * len(annotation["boxes"])
+            yield "/consensus", {"images": images, "gold": "labeler-0", **rules, **convention}
+            more = {"max_turn": 5, "text_attributes": ["name"], "target": 0.9, "partial_gold": "labeler-0"}
+            yield "/agreement", {"images": images, **rules, **more, **convention}
+            for protocol in ("dota", "coco", "icdar") if labelers > 1 else ():
+                yield (
+                    "/evaluate",
+                    {"images": images, "gold": "labeler-0", "protocol": protocol, "intervals": True, **convention},
+                )
             yield "/agreement", {"images": images, "gold": "labeler-0", **convention}

@@ -103,13 +103,15 @@ from tests.service.requests import varied_requests
 
 def loaded():
     kernels = [one for one in gc.get_objects() if type(one) is numba.core.registry.CPUDispatcher]
-    return sum(len(one.signatures) for one in kernels), len(loops._compiled), {m for m in sys.modules if "scipy" in m}
+    return sum(len(one.signatures) for one in kernels), len(loops._compiled), {m.split(".")[0] for m in sys.modules}
 
 requests = [(path, orjson.dumps(body, option=orjson.OPT_SERIALIZE_NUMPY)) for path, body in varied_requests()]
 warm_up()
 before = loaded()
-assert {answer(Call(ROUTES[path], body, Settings())).status for path, body in requests} == {200}
-assert loaded() == before
+for path, body in requests:
+    reply = answer(Call(ROUTES[path], body, Settings()))
+    assert reply.status == 200, (path, reply)
+assert loaded() == before, (loaded()[:2], before[:2], loaded()[2] - before[2])
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=ROOT)
     assert done.returncode == 0, done.stderr

@@ -129,3 +129,20 @@ def test_a_refusal_names_a_remedy_that_the_route_has(guarded, boxes):
     ):
         assert "fewer" in message(path, **body)
         assert "min_value" not in message(path, **body) or "min_value" in body
+
+
+@pytest.mark.parametrize("protocol", ["dota", "voc", "coco", "icdar"])
+def test_an_evaluation_is_the_librarys_alone_and_in_a_batch(server, post, protocol):
+    images = workloads.project(12)
+    for annotation in (annotation for image in images for annotation in image["annotations"][1:]):
+        annotation["scores"] = annotation["boxes"][:, 2] / 200
+    options = {"gold": "labeler-0", "protocol": protocol, "intervals": True, "max_detections": 8, "max_suspects": 3}
+    body = json.loads(as_json({"format": "opencv", "images": images, **options}))
+    expected = json.loads(as_json(rotiou.evaluate(**body)))
+    assert post("/evaluate", **body).json() == expected
+    assert post("/batch", requests=[{"path": "/evaluate", "body": body}]).json()["results"][0]["body"] == expected
+
+
+def test_a_detection_without_a_score_is_named(post):
+    found = problem(post("/evaluate", **TASK, gold="A", protocol="coco"), 422)
+    assert found["loc"][:5] == ["body", "images", 0, "annotations", 1]

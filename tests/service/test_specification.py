@@ -20,9 +20,11 @@ def test_every_route_has_a_description_and_an_example_that_works(server, tmp_pat
     posts = {path: item["post"] for path, item in json.loads(FILE.read_text())["paths"].items() if "post" in item}
     assert posts.keys() == ROUTES.keys()
     assert all(post["description"] for post in posts.values())
-    script = posts.pop("/agreement/files")["x-codeSamples"][0]["source"].replace("localhost:8000", server.url)
-    assert json.loads(subprocess.check_output(script, shell=True, cwd=tmp_path))["f1"] == 1
     for path, post in posts.items():
+        if ROUTES[path].upload:
+            script = post["x-codeSamples"][0]["source"].replace("localhost:8000", f"--fail {server.url}")
+            assert subprocess.check_output(script, shell=True, cwd=tmp_path)
+            continue
         example = post["requestBody"]["content"]["application/json"]["examples"]["example"]["value"]
         assert server.client.post(path, json=example).status_code == 200
 

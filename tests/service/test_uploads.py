@@ -1,9 +1,12 @@
+import csv
 import io
 import json
 import zipfile
 
 import pytest
 
+from rotiou_service.api.downloads import file_reply
+from rotiou_service.api.routes import EXAMPLES
 from tests.service.checks import problem
 
 A, B = b"0 0 40 0 40 10 0 10 ship 0\n", b"10 0 50 0 50 10 10 10 ship 0\n"
@@ -29,11 +32,66 @@ def test_html_is_the_report(server):
     assert (reply.headers["content-type"], reply.text[:15].lower()) == ("text/html; charset=utf-8", "<!doctype html>")
 
 
+def test_a_labelers_own_page_names_nobody_else(server):
+    files = [("files", (f"{name}/P1.txt", text)) for name, text in (("first-hand", A), ("second-hand", B))]
+    pages = [
+        server.client.post("/agreement/files", files=files, data=data, headers={"accept": "text/html"})
+        for data in ({}, {"labeler": "first-hand", "label_map": "ship=vessel"})
+    ]
+    assert [("first-hand" in page.text, "second-hand" in page.text) for page in pages] == [(True, True), (True, False)]
+
+
+@pytest.mark.parametrize("written", ["ship=0.7", '{"ship": 0.7}'])
+def test_the_rules_are_form_fields(server, written):
+    data = {"label_thresholds": written, "include": "none"}
+    reply = server.client.post("/agreement/files", files=FILES, data=data).json()
+    assert (reply["f1"], reply["labelers"]) == (0, None)
+
+
+def test_spreadsheets_come_as_a_zip_from_files_and_from_json(server):
+    for path, request, labelers in (
+        ("/agreement/files", {"files": FILES}, ["B", "Zoë"]),
+        ("/agreement", {"json": EXAMPLES["/agreement"]}, ["A", "B"]),
+    ):
+        reply = server.client.post(path, **request, headers={"accept": "application/zip"})
+        archive = zipfile.ZipFile(io.BytesIO(reply.content))
+        assert sorted(archive.namelist()) == ["classes.csv", "conflicts.csv", "images.csv", "labelers.csv"]
+        rows = csv.DictReader(io.StringIO(archive.read("labelers.csv").decode("utf-8-sig")))
+        assert sorted(row["labeler"] for row in rows) == labelers
+        assert json.loads(reply.headers["x-warnings"]) == server.client.post(path, **request).json()["warnings"]
+
+
+@pytest.mark.parametrize("kind", ["label_studio", "cvat", "coco", "geojson", "csv", "parquet", "dota", "yolo_obb"])
+def test_a_consensus_comes_as_an_export_that_reads_back(server, kind):
+    size = {"image_size": "100x100"}
+    reply = server.client.post("/consensus/files", files=FILES, data={"to": kind, **size}).raise_for_status()
+    assert reply.headers["x-summary"].startswith("Wrote 1 ")
+    name = reply.headers["content-disposition"].split('"')[1]
+    between = [("files", (name, reply.content)), ("files", ("middle/P1.txt", b"5 0 45 0 45 10 5 10 ship 0"))]
+    report = server.client.post("/agreement/files", files=between, data={"predictions": "true", **size})
+    assert report.json().get("mean_iou") == pytest.approx(1, abs=1e-6), report.text
+
+
+def test_a_consensus_needs_its_kind(server):
+    assert problem(server.client.post("/consensus/files", files=FILES), 422)["loc"] == ["body", "to"]
+
+
+def test_warnings_stay_text_in_their_header_and_fit_a_proxy():
+    warnings = ['Zoë "\r\nset-cookie: x\x7f', *["船" * 500] * 100]
+    header = dict(file_reply(b"", "text/csv", "a.csv", warnings).headers)[b"x-warnings"].decode("ascii")
+    assert header.isprintable()
+    assert len(header) < 3100
+    assert json.loads(header)[::2] == [warnings[0], "And 99 more warnings."]
+
+
 @pytest.mark.parametrize(
     ("files", "data", "place"),
     [
         (FILES, {"threshold": "2"}, "threshold"),
         (FILES, {"threshold": "nan"}, "threshold"),
+        (FILES, {"label_thresholds": "ship"}, "label_thresholds"),
+        (FILES, {"include": "everything"}, "include"),
+        (FILES, {"labeler": "B"}, "labeler"),
         (FILES, {"colour": "red"}, "colour"),
         (FILES, {"gold": "nobody"}, "gold"),
         (FILES, {"files": "text"}, "files"),

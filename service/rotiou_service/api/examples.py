@@ -25,6 +25,17 @@ CONVERT = {"format": "cvat", "boxes": [[300, 160, 500, 240, 30]], "to": {"format
 MATCH = {"format": "opencv", "a": [_SHIPS[0], _SHIPS[2]], "b": [_SHIPS[1]]}
 AGREEMENT = {"format": "opencv", "images": _IMAGES, "target": 0.8}
 CONSENSUS = {"format": "opencv", "images": _IMAGES}
+_DETECTIONS = [
+    {"labeler": "truth", "boxes": [_SHIPS[0]], "labels": ["ship"]},
+    {"labeler": "model", "boxes": _SHIPS[1:], "labels": ["ship", "ship"], "scores": [0.9, 0.4]},
+]
+EVALUATION = {
+    "format": "opencv",
+    "images": [{"id": "harbour-1", "annotations": _DETECTIONS}],
+    "gold": "truth",
+    "protocol": "coco",
+}
 BATCH = {"requests": [{"path": "/giou", "body": PAIR}, {"path": "/matrix", "body": MATRIX}]}
 
 AGREEMENT_FILES = {"files": {"A/P1.txt": "0 0 40 0 40 10 0 10 ship 0", "B/P1.txt": "2 0 42 0 42 10 2 10 ship 0"}}
+CONSENSUS_FILES = AGREEMENT_FILES | {"to": "csv"}

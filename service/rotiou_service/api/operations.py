@@ -3,10 +3,11 @@
 from typing import Any
 
 import rotiou
-from rotiou import FORMATS, InputError, Metric
+from rotiou import FORMATS, ConventionFields, InputError, Metric
 from rotiou_service.api.calls import Call, Request
+from rotiou_service.api.downloads import spreadsheets_reply
 from rotiou_service.api.shapes import convention_of_b
-from rotiou_service.api.writing import NPY, Reply, npy_reply
+from rotiou_service.api.writing import NPY, ZIP, Reply, npy_reply
 from rotiou_service.settings import Settings
 
 _ENCLOSED = frozenset({"giou", "diou", "ciou"})
@@ -73,6 +74,15 @@ def nms(request: Request, _: Call) -> dict[str, Any]:
 
 def convert(request: Request, _: Call) -> dict[str, Any]:
     return {"boxes": _written(rotiou.convert(**request))}
+
+
+def agreement(request: Request, call: Call) -> rotiou.Agreement | Reply:
+    if ZIP not in call.accept:
+        return rotiou.agreement(**request)
+    options = dict(request)
+    convention = {name: options.pop(name) for name in ConventionFields.__annotations__ if name in options}
+    table = rotiou.as_table(options.pop("images"), **convention)
+    return spreadsheets_reply(rotiou.agreement(table, **options), table)
 
 
 def library_call(function: Any) -> Any:

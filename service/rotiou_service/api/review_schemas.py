@@ -1,4 +1,4 @@
-"""The requests that compare labelers: their images, nested or as columns, and the rules of a match."""
+"""The requests that compare labelers or models: their images, nested or as columns, and the rules of a match."""
 
 from typing import Annotated, Any, NotRequired, TypeVar
 
@@ -6,7 +6,7 @@ from pydantic import GetPydanticSchema, TypeAdapter, WrapValidator
 from pydantic_core import core_schema
 from typing_extensions import TypedDict
 
-from rotiou import Section, Value
+from rotiou import Protocol, Section, Value
 from rotiou_service.api.schemas import MatchThreshold
 from rotiou_service.api.shapes import (
     FIRST_FAULT,
@@ -35,9 +35,7 @@ _Attributes = Annotated[
     _Column[dict[str, Annotated[Value, GetPydanticSchema(lambda *_: _VALUE)] | None] | None] | None,
     about("For each box, a map of names to values, or null. They are compared on matched boxes."),
 ]
-_Scores = Annotated[
-    Annotated[_Column[float | None], UNLESS_READ] | None, about("For each box, a score for `min_score`, or null.")
-]
+_Scores = Annotated[Annotated[_Column[float | None], UNLESS_READ] | None, about("For each box, its score, or null.")]
 _Labels = Annotated[Names | None, about("A class for each box.")]
 _Ids = Annotated[Names | None, about("Your own names for the boxes, which the reply uses.")]
 _Ignore = Annotated[_Column[bool] | None, about("Boxes that count nowhere, and excuse those that lie in them.")]
@@ -87,23 +85,23 @@ def _nested_or_columns(images: Any, validate_nested: Any) -> Any:
 
 
 @with_convention
-class ImagesRequest(Convention):
+class _Images(Convention):
     images: Annotated[
         _Column[Image],
         WrapValidator(_nested_or_columns, json_schema_input_type=list[Image] | Columns),
         about("Each image with the work of everyone who saw it, or the same as columns."),
     ]
+    label_map: NotRequired[Annotated[dict[str, Name] | None, about('Rename classes first: {"vessel": "ship"}.')]]
+    min_score: NotRequired[Annotated[float | None, about("Leave out the boxes whose score is below this.")]]
 
 
 @with_convention
-class _MatchRules(ImagesRequest, total=False):
+class _MatchRules(_Images, total=False):
     threshold: MatchThreshold
     label_thresholds: Annotated[dict[str, Share] | None, about('Another threshold for some classes: {"buoy": 0.3}.')]
     tolerance: Annotated[
         float | None, about("Pixels. Shapes also match if each one's corners are this near the other's outline.", ge=0)
     ]
-    label_map: Annotated[dict[str, Name] | None, about('Rename and merge classes first: {"vessel": "ship"}.')]
-    min_score: Annotated[float | None, about("Leave out the boxes whose score is below this.")]
 
 
 @with_convention
@@ -124,3 +122,12 @@ class AgreementRequest(_MatchRules, total=False):
 class ConsensusRequest(_MatchRules, total=False):
     min_votes: Annotated[int | None, about("By default half of the labelers who saw the image.", ge=1)]
     gold: Annotated[Name | None, about("On the images that this labeler saw, their boxes are the consensus.")]
+
+
+@with_convention
+class EvaluationRequest(_Images):
+    gold: Annotated[Name, about("The labeler who is the truth. Every other one is a model.")]
+    protocol: Annotated[Protocol, about("Whose rules to match and to average by.")]
+    max_detections: NotRequired[Annotated[int | None, about("For each image and class. By default all.", ge=1)]]
+    intervals: NotRequired[Annotated[bool, about("Give each difference between two models a 95% interval.")]]
+    max_suspects: NotRequired[Annotated[int, about("The most probable label errors to list. By default 100.", ge=0)]]

@@ -11,7 +11,7 @@ from rotiou_service.api.batch import run_batch
 from rotiou_service.api.calls import Route
 from rotiou_service.api.operations import library_call
 from rotiou_service.api.schemas import checked
-from rotiou_service.api.writing import HTML, NPY
+from rotiou_service.api.writing import HTML, NPY, ZIP
 
 _METRICS: dict[Metric, tuple[str, str]] = {
     "iou": ("IoU", "Shared area over union, from 0 to 1."),
@@ -22,17 +22,19 @@ _METRICS: dict[Metric, tuple[str, str]] = {
     "ciou": ("CIoU", "DIoU less a term for unlike aspect ratios."),
 }
 _PAIRS = checked(schemas.PairsRequest)
+_SPREADSHEETS = f"For `Accept: {ZIP}` the reply is CSV files of labelers, classes, images and conflicts."
 _REPORT_WORK = 30_000
 
 _SINGLE = [
     Route(
         "/agreement",
         "Score labelers",
-        "How well they agree, who needs coaching, and which images to review first.",
+        f"How well they agree, who needs coaching, and which images to review first. {_SPREADSHEETS}",
         checked(review_schemas.AgreementRequest),
         rotiou.Agreement,
-        library_call(rotiou.agreement),
+        operations.agreement,
         examples.AGREEMENT,
+        other_media=(ZIP,),
         least_work=_REPORT_WORK,
         threaded=False,
     ),
@@ -111,6 +113,17 @@ _SINGLE = [
         least_work=_REPORT_WORK,
         threaded=False,
     ),
+    Route(
+        "/evaluate",
+        "Score detectors",
+        "AP, its curves, the errors by type and the probable label errors, for every labeler but `gold`.",
+        checked(review_schemas.EvaluationRequest),
+        rotiou.Evaluation,
+        library_call(rotiou.evaluate),
+        examples.EVALUATION,
+        least_work=_REPORT_WORK,
+        threaded=False,
+    ),
 ]
 _BATCH = Route(
     "/batch",
@@ -126,13 +139,26 @@ _UPLOADS = [
     Route(
         "/agreement/files",
         "Score labelers from their tools' exports",
-        "As `/agreement`. For `Accept: text/html` the reply is the review report.",
+        f"As `/agreement`. For `Accept: text/html` the reply is the review report. {_SPREADSHEETS}",
         uploads.AGREEMENT_FORM,
         rotiou.Agreement,
         uploads.agreement,
         examples.AGREEMENT_FILES,
         upload=True,
-        other_media=(HTML,),
+        other_media=(HTML, ZIP),
+        threaded=False,
+    ),
+    Route(
+        "/consensus/files",
+        "Fuse exports into one",
+        "As `/consensus`. The reply is an export of the kind `to`, zipped if that is a folder. The header `X-Summary` "
+        "says what was written, and `X-Warnings` is a JSON list of what was skipped or assumed.",
+        uploads.CONSENSUS_FORM,
+        None,
+        uploads.consensus,
+        examples.CONSENSUS_FILES,
+        upload=True,
+        other_media=("*/*",),
         threaded=False,
     ),
 ]

@@ -1,29 +1,25 @@
 """The operations on uploaded exports."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
-from pydantic import Field
-
-from rotiou import Agreement
+from rotiou import Agreement, InputError
 from rotiou_service.api.calls import Call, Request
+from rotiou_service.api.downloads import file_reply, spreadsheets_reply
 from rotiou_service.api.forms import Form
-from rotiou_service.api.writing import HTML, Reply, whole_reply
-from rotiou_service.exports import Project, ReadOptions, read_uploads, score_project
+from rotiou_service.api.writing import HTML, ZIP, Reply, whole_reply
+from rotiou_service.exports import Project, fuse_project, read_uploads, score_project
+from rotiou_service.exports.scoring import match_rules
+from rotiou_service.options import AgreementOptions, ConsensusOptions, ReadOptions, declare
 from rotiou_service.report import render_report
 
 
 @dataclass(frozen=True)
-class ScoreOptions:
-    threshold: Annotated[float, Field(ge=0, le=1)] = 0.5
-    """The IoU that a match must reach."""
-    gold: str | None = None
-    """Compare each labeler with this one alone."""
-    target: Annotated[float | None, Field(ge=0, le=1)] = None
-    """An F1 to give each labeler a verdict against."""
+class PageOptions:
+    labeler: str | None = declare(None, None, "For `Accept: text/html`: this labeler's own page, without the others.")
 
 
-AGREEMENT_FORM = Form(reading=ReadOptions, scoring=ScoreOptions)
+AGREEMENT_FORM = Form(reading=ReadOptions, scoring=AgreementOptions, page=PageOptions)
+CONSENSUS_FORM = Form(reading=ReadOptions, fusing=ConsensusOptions)
 
 
 def _project(request: Request, call: Call) -> Project:
@@ -31,8 +27,22 @@ def _project(request: Request, call: Call) -> Project:
 
 
 def agreement(request: Request, call: Call) -> Agreement | Reply:
-    project, options = _project(request, call), request["scoring"]
-    report = score_project(project, options.threshold, options.gold, options.target)
-    if "text/html" in call.accept:
-        return whole_reply(render_report(report, project.images, project.format).encode(), HTML)
+    options, labeler, as_page = request["scoring"], request["page"].labeler, "text/html" in call.accept
+    if labeler is not None and not as_page:
+        raise InputError(("labeler",), "This is for the HTML report; send Accept: text/html", "contradiction")
+    project = _project(request, call)
+    report = score_project(project, **vars(options))
+    if as_page:
+        table = project.table.filtered(
+            options.min_score, match_rules(project, label_map=options.label_map)["label_map"]
+        )
+        labeler = None if labeler is None else project.labeler(labeler, "labeler")
+        return whole_reply(render_report(report, table, labeler=labeler).encode(), HTML)
+    if ZIP in call.accept:
+        return spreadsheets_reply(report, project)
     return report
+
+
+def consensus(request: Request, call: Call) -> Reply:
+    fused = fuse_project(_project(request, call), request["fusing"])
+    return file_reply(*fused.download(), fused.warnings, fused.summary)
