@@ -56,7 +56,7 @@ def test_marked_gold_gives_both_figures(show):
     report, page = show(images, partial_gold="key")
     parts = {one.labeler: (one.against_gold, one.between_peers) for one in report.labelers if one.labeler != "key"}
     assert {row[0]: row[3:5] for row in cells(page, "#labelers")} == {
-        name: [f"{gold.f1:.3f} on 3", f"{peers.f1:.3f} on 5"] for name, (gold, peers) in parts.items()
+        name: [f"{gold.f1:.3f} on 3 images", f"{peers.f1:.3f} on 5 images"] for name, (gold, peers) in parts.items()
     }
     expect(page.locator(".tile").first).to_contain_text(f"Against gold {report.against_gold.f1:.3f} on 3 images")
 

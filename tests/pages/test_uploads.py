@@ -117,7 +117,7 @@ def test_an_error_is_in_view_beside_the_field_that_it_names(playground, drop, tm
     expect(field).to_have_attribute("name", "missing_files")
     for part in field, playground.locator("#export-error"):
         expect(part).to_be_in_viewport(ratio=1)
-    field.select_option("unseen")
+    field.fill("unseen")
     make_report(playground)
     expect(headline(playground)).to_have_text("1.000")
     expect(field).to_have_count(0)

@@ -41,6 +41,12 @@ export function conflictsOn(data, image, labeler) {
   return labeler === null ? all : all.filter((at) => concerns(data, at, labeler));
 }
 
+// By labeler, the conflicts with no majority that they are a side of.
+export function tiedCounts(data) {
+  const tied = range(0, data.conflicts.blamed.length).filter((at) => !data.conflicts.blamed[at]);
+  return new Map(tally(tied.flatMap((at) => partiesOf(data, at).map((party) => data.conflicts.party_labeler[party]))));
+}
+
 // `drawnAs` is the class that the labeler to check gave, and `mixedWith` one that anybody gave.
 export function conflictFilter(data, { kinds, label, drawnAs, mixedWith }) {
   return (at) => {

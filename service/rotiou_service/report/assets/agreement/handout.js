@@ -1,8 +1,8 @@
 // What a labeler's view prints: every one of their conflicts, with no colleague's name.
 
 import { html } from "../../../playground/common/dom.js";
-import { counted, sum, whole } from "../../../playground/common/numbers.js";
-import { middleOf } from "../../../playground/common/outlines.js";
+import { clamp, counted, sum, whole } from "../../../playground/common/numbers.js";
+import { middleOf, spanOf } from "../../../playground/common/outlines.js";
 import { closeView, stillFigure } from "../viewer/figure.js";
 import { markWords } from "../viewer/panel.js";
 import { pictureOf, pictureProblem } from "../viewer/pictures.js";
@@ -28,9 +28,12 @@ export function handoutPictures(data, labeler) {
 }
 
 // Enough to find the object in the labeler's own tool.
-function whereIs(scene, mark, labeler) {
+function whereIs(mark, labeler) {
   const own = mark.shapes.find((shape) => shape.layer.owner === labeler);
-  const [x, y] = middleOf((own ?? mark.shapes[0]).bounds).map((value) => value.toFixed(scene.fractions ? 3 : 0));
+  const { bounds } = own ?? mark.shapes[0];
+  // Fractions of an image and degrees on a map need decimals.
+  const decimals = clamp(Math.ceil(1 - Math.log10(spanOf(bounds) || 1)), 0, 12);
+  const [x, y] = middleOf(bounds).map((value) => value.toFixed(decimals));
   return `${own ? `Box ${own.id}, at` : "At"} x ${x}, y ${y}`;
 }
 
@@ -57,7 +60,7 @@ export function handout(data, labeler) {
         html("h3", {}, nameOf(scene.name)),
         closeUpsLeft-- > 0 && closeUp(scene, mark),
         html("p", {}, markWords(mark)),
-        note(whereIs(scene, mark, labeler)),
+        note(whereIs(mark, labeler)),
         html("p", { class: "problem" }, problem),
       ),
     );

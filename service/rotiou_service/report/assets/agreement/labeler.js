@@ -5,7 +5,7 @@ import { counted, fixed, whole } from "../../../playground/common/numbers.js";
 import { link, visit } from "../widgets/address.js";
 import { badge, card, intervalText, nameOf, note, tile } from "../widgets/parts.js";
 import { withPaperForm } from "../widgets/tables.js";
-import { NO_CLASS, classesOf, kindCount, kindOf, tally } from "./conflicts.js";
+import { NO_CLASS, className, classesOf, kindCount, kindOf, tally } from "./conflicts.js";
 import { handout, handoutPictures } from "./handout.js";
 import { NO_FILTER, imageEntries, imageList, imagesLink } from "./images.js";
 import { habitBadges, lengthUnit } from "./labelers.js";
@@ -33,7 +33,7 @@ function commonest(data, score, kind, conflicts) {
   }
   const ofAttribute = kind === "mismatching_attribute";
   const subject = (at) =>
-    ofAttribute ? data.conflicts.details[at].attribute : (data.classes[classesOf(data, at)[0]] ?? NO_CLASS);
+    ofAttribute ? data.conflicts.details[at].attribute : className(data, classesOf(data, at)[0]);
   const cases = tally(conflicts.map(subject))
     .filter(([name]) => name !== NO_CLASS)
     .slice(0, EXAMPLES_A_KIND);

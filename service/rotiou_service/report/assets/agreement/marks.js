@@ -3,7 +3,7 @@
 import { fixed, whole } from "../../../playground/common/numbers.js";
 import { sceneOf, shapesOf } from "../viewer/scene.js";
 import { sorted } from "../widgets/tables.js";
-import { KIND_TITLES, conflictsOn, kindOf, partiesOf } from "./conflicts.js";
+import { KIND_TITLES, NO_CLASS, className, conflictsOn, kindOf, partiesOf } from "./conflicts.js";
 
 const ANONYMOUS_COLOURS = { own: "#2f8fff", gold: "#e3d000", others: "#19b978" };
 const listFormat = new Intl.ListFormat("en-GB");
@@ -78,7 +78,7 @@ function markOf(conflict, number) {
   const tag = ({ who, claim }) => ({ text: `${who}: ${claim}` });
   const mark = {
     number,
-    title: KIND_TITLES[kind],
+    title: blamed ? KIND_TITLES[kind] : KIND_TITLES[kind].replace("Wrong", "Disputed"),
     text: sentenceOf(conflict),
     shapes,
     showsHeadings: kind === "mismatching_heading",
@@ -127,7 +127,12 @@ export function markedScene(data, image, { labeler, wanted = () => true, anonymo
     const parties = partiesOf(data, at).map((party, place) => {
       const { layer, byId: shapesById } = layers.get(conflicts.party_labeler[party]);
       const shapes = shapesById.get(conflicts.party_box[party]) ?? [];
-      return { layer, shapes, label: data.classes[conflicts.party_class[party]] ?? "box", value: values?.[place] };
+      return {
+        layer,
+        shapes,
+        label: className(data, conflicts.party_class[party]).replace(NO_CLASS, "box"),
+        value: values?.[place],
+      };
     });
     return {
       kind: kindOf(data, at),

@@ -7,6 +7,7 @@ import { card, gauge, intervalText, nameOf, note, sectionLinks, tile } from "../
 import { numberColumn, sorted, table } from "../widgets/tables.js";
 import { warningParts } from "../widgets/warnings.js";
 import { classTable, confusionMatrix } from "./classes.js";
+import { NO_CLASS, className } from "./conflicts.js";
 import { imageList, imagesLink } from "./images.js";
 import { labelerTable } from "./labelers.js";
 import { hasPairs, pairMap } from "./pairs.js";
@@ -38,7 +39,7 @@ export const f1Tile = (title, { f1, f1_interval: ends }, target, ...more) =>
   );
 
 export function partsNote({ against_gold: gold, between_peers: peers }) {
-  const text = (title, part) => part && `${title} ${fixed(part.f1)} on ${counted(part.images, "image")}`;
+  const text = (title, part) => part?.images && `${title} ${fixed(part.f1)} on ${counted(part.images, "image")}`;
   return note([text("Against gold", gold), text("Between peers", peers)].filter(Boolean).join(DOT));
 }
 
@@ -140,7 +141,7 @@ function attributeTable({ attributes }) {
 
 export function overview(data) {
   const [warnings, dashes] = warningParts(data.warnings, data.f1 === null);
-  const hasClasses = data.classes.some((name) => name !== null);
+  const hasClasses = data.classes.some((_, index) => className(data, index) !== NO_CLASS);
   const sections = {
     labelers: "Labelers",
     ...(hasPairs(data) && { pairs: "Pairs" }),
