@@ -35,9 +35,9 @@ def browser():
 
 @pytest.fixture
 def devtools(browser):
-    """Opens a session of Chromium's own protocol, for touches and drops."""
+    """Opens a session of Chromium's own protocol, for touches and drops. Without it, the test is skipped."""
     if browser.browser_type.name != "chromium":
-        pytest.skip("only Chromium can be sent touches and drops")
+        pytest.skip("only Chromium can be driven so")
     return lambda page: page.context.new_cdp_session(page)
 
 

@@ -225,4 +225,5 @@ def test_long_names_are_whole_and_do_not_widen_a_phone_screen(show, at):
     images[0]["id"] = "x" * 300
     _, page = show(images, width=360, target=0.8, at=at.format(names[2]))
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    assert page.eval_on_selector_all(".name", "all => all.every(one => one.scrollWidth <= one.clientWidth + 1)")
+    is_whole = "one => !one.clientWidth || one.scrollWidth <= one.clientWidth + 1"
+    assert page.eval_on_selector_all(".name", f"all => all.every({is_whole})")

@@ -32,6 +32,8 @@ def drop(playground, devtools):
 
 def pick(page, *paths):
     for path in paths:
+        if path.is_dir() and page.context.browser.browser_type.name != "chromium":
+            pytest.skip("only Chromium can be told to pick a folder")
         page.locator("#folder" if path.is_dir() else "#files").set_input_files(path)
         expect(page.locator("#chosen li").last).to_contain_text(path.name)
 
@@ -95,7 +97,7 @@ def test_the_form_has_every_option_of_the_route(playground, server):
 
 
 def test_a_refused_export_shows_its_message_as_text_and_leaves_the_report(playground, folders):
-    pick(playground, *folders)
+    pick(playground, *(folder / "one.txt" for folder in folders))
     make_report(playground)
     expect(headline(playground)).to_have_text("1.000")
     name = "<img src=x onerror=window.ran=1>.json"
@@ -139,13 +141,16 @@ def test_a_dropped_file_that_was_edited_is_read_again(playground, drop, folders)
     expect(headline(playground)).to_have_text("0.500")
 
 
-def test_a_picked_file_that_was_edited_is_named_and_can_be_added_again(playground, folders):
-    pick(playground, *folders)
-    edit(folders[0] / "one.txt", SHIP.replace(b"ship", b"ferry"))
+def test_a_picked_file_that_was_edited_is_never_sent_as_it_was(playground, browser, folders):
+    edited = folders[0] / "one.txt"
+    pick(playground, edited, folders[1] / "one.txt")
+    edit(edited, SHIP + SHIP.replace(b"ship", b"ferry"))
     make_report(playground)
-    expect(playground.locator("#export-error")).to_contain_text("since it was added: first")
-    playground.locator("#folder").set_input_files(folders[0])
-    expect(playground.locator("#export-error")).to_be_hidden()
-    make_report(playground)
-    expect(headline(playground)).to_have_text("0.500")
+    # Firefox reads it anew.
+    if browser.browser_type.name == "chromium":
+        expect(playground.locator("#export-error")).to_contain_text("since it was added: one.txt")
+        playground.locator("#files").set_input_files(edited)
+        expect(playground.locator("#export-error")).to_be_hidden()
+        make_report(playground)
+    expect(headline(playground)).to_have_text("0.667")
     expect(playground.locator("#chosen li")).to_have_count(2)

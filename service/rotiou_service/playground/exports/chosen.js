@@ -5,6 +5,7 @@ import { counted } from "../common/numbers.js";
 
 // The service reads no picture, and a folder's pictures would soon pass its limit, so only their names are sent.
 const PICTURE = /\.(jpe?g|jfif|png|bmp|gif|tiff?|webp|avif)$/i;
+const LARGEST_COPIED = 64 * 2 ** 20;
 
 // Each has the `source` that was dropped or picked, its `files` and its `name`. It is `changed` if a file was edited.
 let items = [];
@@ -12,7 +13,6 @@ let onChange;
 
 const isFolder = (item) => item.files[0].path.includes("/");
 const ownName = (item) => (isFolder(item) ? item.source : item.source.replace(/(?<=.)\.[^.]*$/, ""));
-const readFiles = (item) => item.files.filter(({ path }) => !PICTURE.test(path));
 
 export const hasExports = () => items.length > 0;
 
@@ -58,21 +58,18 @@ function freeName(wanted) {
   return name;
 }
 
-// A browser will not read a file that was edited after it was added. One that was dropped can be fetched again.
+// Of a file that was edited after it was added, Chromium reads nothing, and Firefox would upload the old length. So
+// files are copied as they are now, but for those too large to hold. One that was dropped can be opened again.
+async function contentOf({ file, reopen }) {
+  const now = reopen ? await reopen() : file;
+  const start = await (now.size <= LARGEST_COPIED ? now : now.slice(0, 1)).arrayBuffer();
+  return now.size <= LARGEST_COPIED ? new Blob([start]) : now;
+}
+
 async function renew(item) {
-  const isReadable = (file) =>
-    file
-      .slice(0, 1)
-      .arrayBuffer()
-      .then(
-        () => true,
-        () => false,
-      );
-  async function renewFile(one) {
-    if (one.reopen) one.file = await one.reopen().catch(() => one.file);
-    return isReadable(one.file);
-  }
-  item.changed = (await Promise.all(readFiles(item).map(renewFile))).includes(false);
+  const renewFile = async (one) => (one.content = PICTURE.test(one.path) ? new Blob() : await contentOf(one));
+  const outcomes = await Promise.allSettled(item.files.map(renewFile));
+  item.changed = outcomes.some(({ status }) => status === "rejected");
 }
 
 export async function addExports(files) {
@@ -101,14 +98,15 @@ export async function checkExports() {
   );
 }
 
-// Each file's content and name. The service takes a folder for one labeler, so a renamed file is sent in one.
+// Each file's content and name, after `checkExports`.
+// The service takes a folder for one labeler, so a renamed file is sent in one.
 export function uploadParts() {
   const isShared = (item) => items.some((other) => other !== item && other.name === item.name);
   return items.flatMap((item) =>
-    item.files.map(({ path, file }) => {
+    item.files.map(({ path, content }) => {
       const asItIs = !isFolder(item) && item.name === ownName(item) && !isShared(item);
       const within = isFolder(item) ? path.slice(item.source.length + 1) : path;
-      return [PICTURE.test(path) ? new Blob() : file, asItIs ? path : `${item.name}/${within}`];
+      return [content, asItIs ? path : `${item.name}/${within}`];
     }),
   );
 }

@@ -130,7 +130,8 @@ export function confusionMatrix(data) {
     const [count, filter] = [counts[down][across], filterOf(down, across)];
     if (down === last && across === last) return html("td", { class: "blank" });
     if (!count) return html("td", { class: "muted" }, "0");
-    const share = count / Math.max(count, sum(counts[down === last ? across : down]));
+    const reference = down === last ? across : down;
+    const share = count / Math.max(count, reference < shown.length ? sum(counts[reference]) : sum(counts.flat()));
     const background = heat(down === across && down < shown.length ? 0.6 + 0.4 * share : 0.4 - 0.4 * Math.sqrt(share));
     return html(
       "td",

@@ -18,7 +18,7 @@ import {
   swatch,
 } from "../widgets/parts.js";
 import { numberColumn, table } from "../widgets/tables.js";
-import { kindCount, tally } from "./conflicts.js";
+import { kindCount, tally, tiedCounts } from "./conflicts.js";
 import { NO_FILTER } from "./images.js";
 
 const FEWEST_WITH_SEARCH = 11;
@@ -60,14 +60,15 @@ function troubleCell(score, unit) {
   const kinds = Object.entries(score.conflicts)
     .filter(([, count]) => count)
     .slice(0, 2);
-  const found = [...kinds.map(([kind, count]) => badge("muted", kindCount(kind, count))), ...habitBadges(score, unit)];
+  const counts = [...kinds.map((one) => kindCount(...one)), ...(score.tied ? [`${whole(score.tied)} disputed`] : [])];
+  const found = [...counts.map((text) => badge("muted", text)), ...habitBadges(score, unit)];
   return html("span", { class: "badges" }, found.length ? found : DASH);
 }
 
 const partColumn = (title, field) => ({
   ...numberColumn(title, (row) => row[field]?.f1 ?? null),
   cell: ({ [field]: part }) =>
-    part ? [fixed(part.f1), html("small", { class: "muted" }, ` on ${whole(part.images)}`)] : DASH,
+    part ? [fixed(part.f1), html("small", { class: "muted" }, ` on ${counted(part.images, "image")}`)] : DASH,
 });
 
 function labelerColumns(data) {
@@ -88,7 +89,7 @@ function labelerColumns(data) {
     data.partial_gold && partColumn("Against gold", "against_gold"),
     data.partial_gold && partColumn("Between peers", "between_peers"),
     numberColumn("Conflicts", conflictCount, whole),
-    { title: "Mostly", kind: "wide", cell: (row) => troubleCell(row, unit) },
+    { title: "Mostly", cell: (row) => troubleCell(row, unit) },
     numberColumn("Precision", (row) => row.precision),
     numberColumn("Recall", (row) => row.recall),
     numberColumn("Mean IoU", (row) => row.mean_iou),
@@ -114,7 +115,10 @@ function verdictCounts(rows) {
 }
 
 export function labelerTable(data) {
-  const rows = data.labelers.map((score, index) => ({ ...score, index })).filter((row) => row.index !== data.gold);
+  const tied = tiedCounts(data);
+  const rows = data.labelers
+    .map((score, index) => ({ ...score, index, tied: tied.get(index) }))
+    .filter((row) => row.index !== data.gold);
   const [gold, columns] = [data.labelers[data.gold], labelerColumns(data)];
   const isWanted = (row) =>
     folded(row.labeler).includes(folded(param("who").trim())) && ["", verdictOf(row)].includes(param("verdict"));
