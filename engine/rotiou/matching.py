@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from rotiou.cpu.assignment import assign
+from rotiou.cpu.assignment import best_matching
 from rotiou.cpu.backend import iou_loops
 from rotiou.cpu.join import find_pairs, plan_join
 from rotiou.errors import InputError
@@ -84,8 +84,8 @@ def match(
     rows, cols = prepare(given_rows(a, convention_a, "a"), shape), prepare(given_rows(b, convention_b, "b"), shape)
     groups, budget = _label_groups(labels_a, len(rows), labels_b, len(cols)), current_budget()
     pairs = find_pairs(plan_join(rows, cols, iou_loops(shape), floor, groups), budget)
-    everything = np.ones(len(pairs.rows), np.bool_)
-    chosen = assign(pairs.rows, pairs.cols + len(rows), pairs.values, everything, len(rows) + len(cols), budget)
+    chosen, work = best_matching(pairs.rows, pairs.cols + len(rows), pairs.values, len(rows) + len(cols), budget.work)
+    budget.spend(work)
     in_a, in_b, ious = select(pairs, chosen)
     return Matching(
         matches=list(map(Match, in_a.tolist(), in_b.tolist(), ious.tolist())),

@@ -1,15 +1,19 @@
 """IoU and its relatives, for aligned pairs and for matrices."""
 
 from collections.abc import Mapping
+from functools import lru_cache
+from types import NoneType
 from typing import Any, NamedTuple, Unpack, overload
 
 from rotiou.errors import InputError
 from rotiou.inputs.arrays import Boxes, Floats, Ints, as_number
-from rotiou.inputs.conventions import ConventionFields
+from rotiou.inputs.conventions import Convention, ConventionFields
 from rotiou.inputs.preparing import GivenRows, two_conventions
-from rotiou.inputs.scoring import TOLERANCE, Enclosure, Metric, choose_scoring
+from rotiou.inputs.scoring import TOLERANCE, Enclosure, Metric, Scoring, choose_scoring
 from rotiou.runtime.budget import current_budget
 from rotiou.runtime.devices import Device, backend_for
+
+_FEWER_CELLS = "send fewer boxes at a time, or ask a matrix for fewer cells with min_value"
 
 
 class PairFields(ConventionFields, total=False):
@@ -39,6 +43,26 @@ def check_aligned(a: GivenRows, b: GivenRows) -> None:
         raise InputError(b.loc, message, "length")
 
 
+def _read_options(metric: Any, enclosure: Any, **fields: Any) -> tuple[Any, Scoring, Convention, Convention]:
+    device, b_convention = fields.pop("device", None), fields.pop("b_convention", None)
+    conventions = two_conventions(fields, b_convention)
+    return device, choose_scoring(*conventions, metric, enclosure), *conventions
+
+
+# Reading the options takes longer than a small matrix. `typed` keeps 1 from passing for True.
+_recall_options = lru_cache(maxsize=256, typed=True)(_read_options)
+
+
+def _plan(a: Boxes, b: Boxes, metric: Any, enclosure: Any, fields: Any) -> tuple[Any, Scoring, Convention, Convention]:
+    # Lists and mappings cannot be remembered, and a tuple's numbers are not told apart by type.
+    plain = fields.get("image_size") is None and type(fields.get("b_convention")) in (str, NoneType)
+    try:
+        device, scoring, first, second = (_recall_options if plain else _read_options)(metric, enclosure, **fields)
+    except TypeError:
+        device, scoring, first, second = _read_options(metric, enclosure, **fields)
+    return backend_for(device, scoring.shape, a, b), scoring, first, second
+
+
 def pairwise(
     a: Boxes,
     b: Boxes,
@@ -48,10 +72,7 @@ def pairwise(
     **fields: Unpack[ScoreFields],
 ) -> Floats:
     """The metric of a[i] against b[i], as an (N,) array."""
-    device = fields.pop("device", None)
-    convention_a, convention_b = two_conventions(fields, fields.pop("b_convention", None))
-    scoring = choose_scoring(convention_a, convention_b, metric, enclosure)
-    backend = backend_for(device, scoring.shape, a, b)
+    backend, scoring, convention_a, convention_b = _plan(a, b, metric, enclosure, fields)
     rows, cols = backend.given_rows(a, convention_a, "a"), backend.given_rows(b, convention_b, "b")
     check_aligned(rows, cols)
     current_budget().spend(len(rows.rows) * scoring.cost, len(rows.rows))
@@ -115,17 +136,14 @@ def matrix(
 
     With `min_value`, only the cells above it, as a `SparseMatrix`; the dense matrix is never built.
     """
-    device, b_convention = fields.pop("device", None), fields.pop("b_convention", None)
-    if b is None and b_convention is not None:
+    if b is None and fields.get("b_convention") is not None:
         raise InputError(("b_convention",), "There is no b for this to describe; give b, or leave this out")
-    convention_a, convention_b = two_conventions(fields, b_convention)
-    scoring = choose_scoring(convention_a, convention_b, metric, enclosure)
-    backend = backend_for(device, scoring.shape, a, b)
+    backend, scoring, convention_a, convention_b = _plan(a, b, metric, enclosure, fields)
     rows = backend.given_rows(a, convention_a, "a")
     cols = rows if b is None else backend.given_rows(b, convention_b, "b")
     height, width = len(rows.rows), len(cols.rows)
     if min_value is None:
-        current_budget().spend(height * width * scoring.cost, height * width)
+        current_budget().spend(height * width * scoring.cost, height * width, _FEWER_CELLS)
         values: Floats = backend.dense(rows, cols, scoring)
         return values
     floor = as_number(min_value, "min_value")

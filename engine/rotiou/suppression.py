@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, Unpack, overload
 import numpy as np
 
 from rotiou.cpu.backend import loops_for
+from rotiou.cpu.peaks import keep_peaks
 from rotiou.cpu.ranking import best_first
 from rotiou.cpu.suppress import GAUSSIAN, HARD, LINEAR, suppress
 from rotiou.cpu.tree import build_tree, group_by
@@ -43,11 +44,15 @@ class Merged(NamedTuple):
     groups: list[list[int]]
 
 
+def _not_finite(scores: Floats) -> InputError:
+    return InputError(("scores", int(np.argmin(np.isfinite(scores)))), "Expected a finite number", "finite_number")
+
+
 def _check_scores(scores: Floats, order: Ints, method: Method) -> None:
     """Any score that is not finite has been sorted to one end."""
     best, worst = scores[order[0]], scores[order[-1]]
     if not (math.isfinite(best) and math.isfinite(worst)):
-        raise InputError(("scores", int(np.argmin(np.isfinite(scores)))), "Expected a finite number", "finite_number")
+        raise _not_finite(scores)
     if worst < 0 and method != "hard":
         raise InputError(("scores", int(np.argmax(scores < 0))), "Soft NMS scales scores down, so none may be negative")
 
@@ -132,11 +137,19 @@ def nms(
         kept = Kept(np.empty(0, np.int64), np.empty(0))
         return Merged(*kept, given.rows, []) if merge else kept
 
-    prepared, order = prepare(given, shape), best_first(values)
-    _check_scores(values, order, method)
+    prepared = prepare(given, shape)
     tree = build_tree(prepared, groups, int(groups.max()) + 1 if len(groups) else 1)
-    options = 0.0 if method == "gaussian" else threshold + TOLERANCE, sigma, lowest
+    floor = 0.0 if method == "gaussian" else threshold + TOLERANCE
     loops, cost = loops_for(scoring_for(shape, metric), True), 2 if shape == "quad" else 1
+    if method == "hard" and most == count and not merge:
+        keep, work = keep_peaks(prepared, values, groups, tree, loops[0], loops[2], floor, lowest, budget.work // cost)
+        if work < 0:
+            raise _not_finite(values)
+        budget.spend(work * cost, len(keep))
+        keep = keep[best_first(values[keep])]
+        return Kept(keep, values[keep])
+    order, options = best_first(values), (floor, sigma, lowest)
+    _check_scores(values, order, method)
     keep, final, work = suppress(
         prepared, values, order, groups, tree, loops, _METHODS[method], options, most, budget.work // cost, keepers
     )

@@ -10,7 +10,6 @@ import numpy as np
 
 from rotiou.cpu.tree import group_by
 from rotiou.inputs.arrays import Flags, Floats, Ints
-from rotiou.runtime.budget import Budget
 from rotiou.runtime.compiling import helper, kernel, stage
 
 # In pairs of a dense matrix: setting up one group of rivals, and one edge of a search.
@@ -169,10 +168,3 @@ def best_matching(left: Ints, right: Ints, weights: Floats, node_count: int, max
         has_rivals |= not chosen[edge]
     work = _settle_rivals(chosen, left, right, weights, node_count, max_work) if has_rivals else 0
     return chosen, work + len(left)
-
-
-def assign(left: Ints, right: Ints, weights: Floats, allowed: Flags, node_count: int, budget: Budget) -> Flags:
-    chosen = allowed.copy()
-    chosen[allowed], work = best_matching(left[allowed], right[allowed], weights[allowed], node_count, budget.work)
-    budget.spend(work)
-    return chosen

@@ -1,18 +1,20 @@
 """Pairs and matrices on the CPU: which kernel to use, and on how many threads."""
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
+from rotiou.cpu.culling import CROWDED, GATHER_WORK, SEARCH_WORK, fill_meeting, fill_small_matrix, meeting_share
 from rotiou.cpu.dense import fill_matrix, fill_pairs, fill_prepared_pairs
-from rotiou.cpu.join import GATHER_WORK, SEARCH_WORK, fill_rows, find_pairs, meeting_share, plan_join
+from rotiou.cpu.join import find_pairs, plan_join
 from rotiou.cpu.loops import pair_address, reader_address
 from rotiou.cpu.pairs import Pairs, collect, concatenate
 from rotiou.cpu.polygon_work import rough_edge_work, total_edge_work
-from rotiou.geometry.kinds import Shape
+from rotiou.cpu.tree import MANY_SEARCHES, build_tree
+from rotiou.geometry.kinds import SHAPES, Shape
 from rotiou.inputs import preparing
-from rotiou.inputs.arrays import Floats
+from rotiou.inputs.arrays import NO_INTS, Floats
 from rotiou.inputs.preparing import (
     PREPARE_WORK,
     GivenRows,
@@ -25,13 +27,13 @@ from rotiou.inputs.preparing import (
     reader_name,
 )
 from rotiou.inputs.scoring import Scoring, scoring_for
-from rotiou.runtime.budget import UNLIMITED, Budget, current_budget
+from rotiou.runtime.budget import Budget, current_budget
 from rotiou.runtime.threads import in_slices
 
 # Up to this much work, scoring every pair is quicker than building a tree.
 _SMALL = 4_000
-# The same above this share of meeting bounds, since a gathered pair costs about four plain ones.
-_CROWDED = 1 / GATHER_WORK
+# Up to this much, a dense matrix of boxes gains nothing from threads, and is one call.
+_ONE_CALL = 100_000
 # Cells of a dense strip held at once, where a sparse result has to be filtered from one.
 _STRIP = 1 << 18
 # Zeros written in the time of one pair.
@@ -54,8 +56,8 @@ def run_pairs(
     a: GivenRows, b: GivenRows, shape: Shape, loops: tuple[int, int, int], cost: int, gradient: Floats = _NO_GRADIENT
 ) -> Floats:
     count = len(a.rows)
-    side_a = a.rows, a.convention.reading, reader_address(reader_name(a.convention, shape))
-    side_b = b.rows, b.convention.reading, reader_address(reader_name(b.convention, shape))
+    side_a = a.rows, a.convention.reading, reader_address(reader_name(a.convention.shape, shape))
+    side_b = b.rows, b.convention.reading, reader_address(reader_name(b.convention.shape, shape))
     out = np.empty(count)
     if not all(
         in_slices(
@@ -111,21 +113,35 @@ def _fill_all(a: Floats, b: Floats, loops: tuple[int, int, int], out: Floats, wo
 
 def _fill_meeting(a: Floats, b: Floats, scoring: Scoring, share: float, out: Floats) -> None:
     """The overlap of the `share` of pairs whose bounds meet, and zeros. Boxes have paid for every cell already."""
-    (overlap, _, flag), budget = loops_for(scoring, False), current_budget()
-    join = plan_join(a, b, (overlap, 0, flag), 0.0)
+    (overlap, _, flag), tree = loops_for(scoring, True), build_tree(b, NO_INTS, 1, len(a) >= MANY_SEARCHES)
+    budget = current_budget() if scoring.shape == "polygon" else Budget()
+
+    def fill(first: int, last: int) -> None:
+        budget.spend(fill_meeting(a[first:last], b, tree, overlap, flag, budget.work, out[first:last]))
+
     work = out.size * (share * GATHER_WORK + 1 / _ZEROS_FOR_A_PAIR) + len(a) * min(SEARCH_WORK, len(b))
-    if scoring.shape == "polygon":
-        work += rough_edge_work(a)
-        in_slices(lambda *span: budget.spend(fill_rows(join, out, budget.work, *span)), len(a), int(work))
-    else:
-        in_slices(partial(fill_rows, join, out, UNLIMITED), len(a), int(work))
+    in_slices(fill, len(a), int(work) + rough_edge_work(a))
+
+
+@cache
+def _small_plan(scoring: Scoring, shape_a: Shape, shape_b: Shape) -> tuple[int, ...]:
+    readers = (reader_address(reader_name(own, scoring.shape)) for own in (shape_a, shape_b))
+    return *readers, SHAPES[scoring.shape].fields, *loops_for(scoring, True)
 
 
 def dense(a: GivenRows, b: GivenRows, scoring: Scoring) -> Floats:
-    rows, cols = _prepare_both(a, b, scoring)
-    out, loops = np.empty((len(rows), len(cols))), loops_for(scoring, True)
+    (rows, first, _), (cols, second, _) = a, b
+    out = np.empty((len(rows), len(cols)))
     work = out.size * scoring.cost
-    if work <= _SMALL or (share := meeting_share(rows, cols)) > _CROWDED:
+    if work <= _ONE_CALL and scoring.shape != "polygon":
+        reader_a, reader_b, fields, overlap, penalty, flag = _small_plan(scoring, first.shape, second.shape)
+        if not fill_small_matrix(
+            rows, first.reading, reader_a, cols, second.reading, reader_b, fields, overlap, penalty, flag, out
+        ):
+            raise_first_fault(scoring.shape, a, b)
+        return out
+    (rows, cols), loops = _prepare_both(a, b, scoring), loops_for(scoring, True)
+    if work <= _SMALL or (share := meeting_share(rows, cols)) > CROWDED:
         _fill_all(rows, cols, loops, out, work + _spend_on_all_edges(rows, cols, scoring))
         return out
     _fill_meeting(rows, cols, scoring, share, out)
@@ -157,7 +173,7 @@ def sparse(a: GivenRows, b: GivenRows, scoring: Scoring, floor: float, budget: B
     """The cells above `floor`, in row order."""
     rows, cols = _prepare_both(a, b, scoring)
     # No metric is above the IoU, so only a negative floor can admit boxes that do not meet.
-    if floor < 0 or len(rows) * len(cols) * scoring.cost <= _SMALL or meeting_share(rows, cols) > _CROWDED:
+    if floor < 0 or len(rows) * len(cols) * scoring.cost <= _SMALL or meeting_share(rows, cols) > CROWDED:
         return _filter_strips(rows, cols, scoring, floor, budget)
     return find_pairs(plan_join(rows, cols, loops_for(scoring, False), floor), budget, ordered=True)
 

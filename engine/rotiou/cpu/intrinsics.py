@@ -74,6 +74,21 @@ def recalled(typing: Any, address: Any) -> Any:
 
 
 @_intrinsic
+def prefetch(typing: Any, place: Any) -> Any:
+    """Start to bring a line of memory into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        address = builder.bitcast(access(context, builder, arguments[0], 1), cgutils.voidptr_t)
+        # For reading, into every level, as data.
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(fetch, [address, word(0), word(3), word(1)])
+
+    return types.void(POINTER), generate
+
+
+@_intrinsic
 def call_loop(typing: Any, address: Any, a: Any, b: Any, out: Any, count: Any, flag: Any) -> Any:
     """Call a loop from `compile_loop`."""
 

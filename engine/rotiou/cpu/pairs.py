@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rotiou.inputs.arrays import Floats, Ints, select, stacked
+from rotiou.inputs.arrays import Floats, Ints, offsets_of, select, stacked
 from rotiou.runtime.budget import Budget
 from rotiou.runtime.compiling import kernel
+from rotiou.runtime.threads import in_slices
 
 # Up to this length, a row is ordered by counting.
 _SHORT_ROW = 256
@@ -75,3 +76,36 @@ def collect(pieces: Iterable[tuple[float, Pairs]], budget: Budget, order_columns
         _copy(piece, select(room, slice(used, total)), order_columns)
         used = total
     return select(room, slice(used))
+
+
+@kernel
+def _count_rows(rows: Ints, counts: Ints) -> None:
+    for row in rows:
+        counts[np.uint64(row)] += 1
+
+
+@kernel
+def _move_rows(part: Pairs, starts: Ints, out: Pairs) -> None:
+    row = to = -1
+    for at in range(len(part.rows)):
+        if part.rows[at] != row:
+            row, to = part.rows[at], starts[part.rows[at]]
+        place = np.uint64(to)
+        out.rows[place], out.cols[place], out.values[place] = row, part.cols[at], part.values[at]
+        to += 1
+
+
+def in_row_order(parts: list[Pairs], height: int) -> Pairs:
+    """From parts in which each row's cells lie together, in any order of rows."""
+    counts = np.zeros(height, np.int64)
+    for part in parts:
+        _count_rows(part.rows, counts)
+    starts = offsets_of(counts)
+    out = empty_pairs(starts[-1])
+
+    def move(first: int, last: int) -> None:
+        for part in parts[first:last]:
+            _move_rows(part, starts, out)
+
+    in_slices(move, len(parts), int(starts[-1]))
+    return out

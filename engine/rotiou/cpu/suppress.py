@@ -1,12 +1,12 @@
-"""The kernels of non-maximum suppression."""
+"""Non-maximum suppression in the order of the scores."""
 
 import math
 
 import numpy as np
 
+from rotiou.cpu.culling import GATHER_WORK, gather_found
 from rotiou.cpu.intrinsics import NODE, lowest_bit, on_stack, pointer
-from rotiou.cpu.join import GATHER_WORK
-from rotiou.cpu.loops import RUN, RUN_SIZE, copy_box, run_loop
+from rotiou.cpu.loops import RUN, RUN_SIZE, run_loop
 from rotiou.cpu.measures import core_of
 from rotiou.cpu.polygon_work import found_edge_work
 from rotiou.cpu.tree import Tree, is_live, remove, search, search_space
@@ -36,15 +36,16 @@ def _sink(heap: Ints, keys: Floats, size: int) -> None:
 
 
 @helper
-def _best_of_leaf(tree: Tree, scores: Floats, leaf: int) -> tuple[float, int]:
-    """The score and the index of its best live box. `scores` is by position."""
-    best, index, live = -math.inf, tree.order[leaf * NODE], tree.live[leaf]
+def best_of_leaf(tree: Tree, scores: Floats, leaf: int) -> tuple[float, int]:
+    """The score and the position of its best live box. `scores` is by position."""
+    highest, best, live = -math.inf, leaf * NODE, tree.live[leaf]
     while live:
-        position = np.uint64(leaf * NODE + lowest_bit(live))
-        if (scores[position] > best) | ((scores[position] == best) & (tree.order[position] < index)):
-            best, index = scores[position], tree.order[position]
+        position = leaf * NODE + lowest_bit(live)
+        score = scores[np.uint64(position)]
+        if score >= highest and (score > highest or tree.order[position] < tree.order[best]):
+            highest, best = score, position
         live &= live - 1
-    return best, index
+    return highest, best
 
 
 @helper
@@ -103,7 +104,8 @@ def suppress(
         else:
             score = keys[0]
             if not is_live(tree, own) or score != lowered[own]:
-                keys[0], queue[0] = _best_of_leaf(tree, lowered, own // NODE)
+                keys[0], best = best_of_leaf(tree, lowered, own // NODE)
+                queue[0] = tree.order[best]
                 _sink(queue, keys, len(keys))
                 work += _SINK_WORK
                 continue
@@ -118,9 +120,7 @@ def suppress(
         work += found_edge_work(boxes, index, boxes, tree.order, found, begin, end)
         for start in range(begin, end if work <= max_work else 0, RUN):
             lanes = min(RUN, end - start)
-            for lane in range(lanes):
-                other = tree.order[np.uint64(found[np.uint64(start + lane)])]
-                copy_box(pointer(boxes, 0), other * fields, 1, run, lane, RUN, fields)
+            gather_found(boxes, tree, found, start, lanes, run)
             run_loop(overlap, pointer(boxes, index * fields), run, values, lanes, flag)
             for lane in range(lanes):
                 iou, position = values[lane], found[np.uint64(start + lane)]

@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rotiou.cpu.intrinsics import NODE, lowest_bit, meeting_mask, pointer
-from rotiou.cpu.measures import bounds_of as bounds_of
-from rotiou.cpu.measures import core_of as core_of
+from rotiou.cpu.measures import bounds_of
 from rotiou.geometry.scalars import greater, lesser, ratio
 from rotiou.geometry.shapes import Bounds
 from rotiou.inputs.arrays import Floats, Ints
 from rotiou.runtime.compiling import helper, kernel, scalar, stage
 
+# With fewer searches than this, ordering the tree costs more than it saves.
+MANY_SEARCHES = 64
 _NODE_BITS = 4
 _CURVE_BITS = 7
 # Fewer boxes than this fill so few nodes that ordering them gains nothing.

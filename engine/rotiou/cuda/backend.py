@@ -64,7 +64,7 @@ def _prepare(given: GivenRows, shape: Shape) -> Any:
     if count:
         rows = upload(given.rows) if isinstance(given.rows, np.ndarray) else given.rows
         reading, first_fault = cuda.to_device(given.convention.reading), cuda.to_device(np.array([_NO_FAULT]))
-        _launch(prepare_kernel(reader_name(given.convention, shape)), count, rows, reading, out, first_fault)
+        _launch(prepare_kernel(reader_name(given.convention.shape, shape)), count, rows, reading, out, first_fault)
         # This waits for the kernel too, so every stream may use its result.
         if (fault := int(first_fault.copy_to_host()[0])) != _NO_FAULT:
             raise fault_error(-(fault % 4), given.convention, (*given.loc, fault // 4))

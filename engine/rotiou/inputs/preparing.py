@@ -83,10 +83,11 @@ def corner_count(given: GivenRows) -> int:
     return len(given.rows.points) if given.convention.shape == "polygon" else 4 * len(given.rows)
 
 
-def reader_name(convention: Convention, shape: Shape) -> str:
+def reader_name(own: Shape, shape: Shape) -> str:
+    """Of the reader that prepares rows of one kind of box as the same or a wider one."""
     if shape == "rectangle":
         return "read_rectangle"
-    return "read_quad" if convention.shape == "quad" else "read_rectangle_as_quad"
+    return "read_quad" if own == "quad" else "read_rectangle_as_quad"
 
 
 def prepare_unchecked(given: GivenRows, shape: Shape, hulls: bool = False) -> tuple[Floats, bool]:
@@ -96,7 +97,11 @@ def prepare_unchecked(given: GivenRows, shape: Shape, hulls: bool = False) -> tu
             return polygon_rows(given.rows, hulls)
         quads, valid = prepare_unchecked(given, "quad")
         return quads_as_polygons(quads, hulls) if valid else quads, valid
-    rows, reading, reader = given.rows, given.convention.reading, reader_address(reader_name(given.convention, shape))
+    rows, reading, reader = (
+        given.rows,
+        given.convention.reading,
+        reader_address(reader_name(given.convention.shape, shape)),
+    )
     count = len(rows)
     out = np.empty((count, SHAPES[shape].fields))
     if count < _FEW_ROWS:

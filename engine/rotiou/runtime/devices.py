@@ -2,7 +2,10 @@
 
 import os
 from functools import cache
+from types import NoneType
 from typing import Any, Literal
+
+import numpy as np
 
 from rotiou.cpu import backend as cpu_backend
 from rotiou.errors import DeviceError, InputError
@@ -10,6 +13,7 @@ from rotiou.geometry.kinds import SHAPES, Shape
 from rotiou.inputs.arrays import is_on_gpu
 
 Device = Literal["cpu", "cuda"]
+_ON_HOST = frozenset((np.ndarray, list, NoneType))
 
 
 @cache
@@ -32,7 +36,7 @@ def _default_device() -> str:
 
 def backend_for(device: Device | None, shape: Shape, a: Any = None, b: Any = None) -> Any:
     """A module with `given_rows`, `pairs`, `dense` and `sparse`. Arrays that are on a GPU are scored there."""
-    on_gpu = is_on_gpu(a) or is_on_gpu(b)
+    on_gpu = (type(a) not in _ON_HOST and is_on_gpu(a)) or (type(b) not in _ON_HOST and is_on_gpu(b))
     if device not in (None, "cpu", "cuda"):
         raise InputError(("device",), "Expected cpu or cuda")
     if on_gpu and device == "cpu":

@@ -9,6 +9,7 @@ import llvmlite.binding
 import numpy as np
 
 import rotiou
+from rotiou.cpu.join import FAR_FROM_CACHE
 from rotiou.inputs.scoring import ENCLOSURES
 from rotiou.runtime.devices import Device, cuda_backend
 
@@ -34,14 +35,14 @@ def _score(convention: dict[str, Any], device: Device = "cpu") -> None:
 
 
 def _search() -> None:
-    rotiou.nms(_chain(2), [1, 1], **_RECTANGLE)
-    for min_value in None, 0:
-        rotiou.matrix(_chain(80), min_value=min_value, device="cpu", **_RECTANGLE)
+    for most in None, 1:
+        rotiou.nms(_chain(2), [1, 1], max_keep=most, **_RECTANGLE)
+    for count, min_value in (400, None), (80, 0), (FAR_FROM_CACHE, 0):
+        rotiou.matrix(_chain(count), min_value=min_value, device="cpu", **_RECTANGLE)
 
 
 def _match() -> None:
-    for count in 3, 300:
-        rotiou.match(_chain(count), _chain(count, 1.5), **_RECTANGLE)
+    rotiou.match(_chain(3), _chain(3, 1.5), labels_a=[0] * 3, labels_b=[0] * 3, **_RECTANGLE)
 
 
 def _outlines() -> None:
@@ -66,25 +67,26 @@ def _learn() -> None:
         rotiou.loss(_chain(1), _chain(1), metric, enclosure=enclosure, **_RECTANGLE)  # type: ignore[arg-type]
 
 
-def _review() -> None:
-    images = [{"id": 0, "annotations": [{"labeler": at, "boxes": _chain(3, at)} for at in range(2)]}]
-    rotiou.agreement(images, **_RECTANGLE)
-    rotiou.consensus(images, **_RECTANGLE)
+def _images() -> list[dict[str, Any]]:
+    def annotation(labeler: int) -> dict[str, Any]:
+        attributes = [{"text": "ab"[: labeler + 1], "state": labeler}] * 3
+        return {"labeler": labeler, "boxes": _chain(3, labeler), "labels": [0, 1, labeler], "attributes": attributes}
+
+    return [{"id": image, "annotations": [annotation(0), annotation(1)]} for image in range(2)]
+
+
+def _agree() -> None:
+    rotiou.agreement(_images(), tolerance=1, max_turn=1, target=0.9, text_attributes=["text"], **_RECTANGLE)
+
+
+def _vote() -> None:
+    rotiou.consensus(_images(), tolerance=1, **_RECTANGLE)
 
 
 def warm_up_steps() -> list[Callable[[], None]]:
-    """For the CPU. They can be run in any order, or shared among processes that have one cache."""
-    return [
-        partial(_score, _RECTANGLE),
-        _match,
-        partial(_score, _QUAD),
-        _review,
-        _outlines,
-        _learn,
-        _reshape,
-        _fuse,
-        _search,
-    ]
+    """For the CPU, the longest first. They can be run in any order, or shared among processes that have one cache."""
+    scores = [partial(_score, convention) for convention in (_RECTANGLE, _QUAD)]
+    return [_agree, *scores, _outlines, _vote, _fuse, _learn, _reshape, _search, _match]
 
 
 def start_device(device: Device, warm: bool = True) -> str:

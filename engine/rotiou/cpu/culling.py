@@ -1,0 +1,88 @@
+"""Dense matrices in which most pairs are far apart: zeros, and a score only where bounds meet."""
+
+import numpy as np
+
+from rotiou.cpu.dense import fill_matrix, prepare_rows
+from rotiou.cpu.intrinsics import Pointer, on_stack, pointer
+from rotiou.cpu.loops import RUN, RUN_SIZE, copy_box, run_loop
+from rotiou.cpu.measures import bounds_of
+from rotiou.cpu.polygon_work import found_edge_work
+from rotiou.cpu.tree import Tree, search, search_space, tree_over
+from rotiou.inputs.arrays import Floats, Ints
+from rotiou.runtime.budget import UNLIMITED
+from rotiou.runtime.compiling import helper, kernel
+
+# In pairs of a dense matrix: the cost of a search, and of a pair that has to be found and gathered.
+SEARCH_WORK, GATHER_WORK = 30, 4
+# Above this share of meeting bounds, scoring every pair is quicker.
+CROWDED = 1 / GATHER_WORK
+# The same up to this many cells, and with rows of up to this length.
+_FEW_CELLS, _SHORT_ROW = 200, 8
+_MOST_SAMPLES = 256
+
+
+@kernel
+def meeting_share(a: Floats, b: Floats) -> float:
+    """An estimate of the share of pairs whose bounds meet."""
+    met, samples = 0, min(_MOST_SAMPLES, 8 + len(a) * len(b) // 128)
+    for sample in range(samples):
+        # Two irrational strides spread the samples evenly over the matrix.
+        p = bounds_of(a, ((sample * 49471) & 0xFFFF) * len(a) >> 16)
+        q = bounds_of(b, ((sample * 37345 + 30000) & 0xFFFF) * len(b) >> 16)
+        met += (p[0] <= q[2]) & (q[0] <= p[2]) & (p[1] <= q[3]) & (q[1] <= p[3])
+    return met / samples
+
+
+@helper
+def gather_found(boxes: Floats, tree: Tree, found: Ints, start: int, lanes: int, run: Pointer) -> None:
+    """Lay out as a run the boxes at the positions found[start : start + lanes]."""
+    fields = boxes.shape[1]
+    for lane in range(lanes):
+        index = tree.order[np.uint64(found[np.uint64(start + lane)])]
+        copy_box(pointer(boxes, 0), index * fields, 1, run, lane, RUN, fields)
+
+
+@kernel
+def fill_meeting(a: Floats, b: Floats, tree: Tree, overlap: int, flag: int, max_work: int, out: Floats) -> int:
+    """Write each row while it is in the cache. Returns the work, and stops before that passes `max_work`."""
+    found, run, values = np.empty(search_space(tree), np.int64), on_stack(RUN_SIZE), on_stack(RUN)
+    work = 0
+    for row in range(len(a)):
+        begin, end = search(tree, bounds_of(a, row), 0, len(b), found)
+        work += end * GATHER_WORK + found_edge_work(a, row, b, tree.order, found, begin, end)
+        if work > max_work:
+            break
+        cells = pointer(out, row * len(b))
+        for col in range(len(b)):
+            cells[col] = 0.0
+        for start in range(begin, end, RUN):
+            lanes = min(RUN, end - start)
+            gather_found(b, tree, found, start, lanes, run)
+            run_loop(overlap, pointer(a, row * a.shape[1]), run, values, lanes, flag)
+            for lane in range(lanes):
+                cells[tree.order[np.uint64(found[np.uint64(start + lane)])]] = values[lane]
+    return work
+
+
+@kernel
+def fill_small_matrix(
+    a: Floats, reading_a: Floats, reader_a: int, b: Floats, reading_b: Floats, reader_b: int,
+    fields: int, overlap: int, penalty: int, flag: int, out: Floats,
+) -> bool:  # fmt: skip
+    """From raw boxes to their matrix in one call: each call from Python costs as much as 200 pairs.
+
+    False if any box is refused. The arguments are flat, since Numba is slow to check the types of tuples.
+    """
+    prepared = np.empty((len(a) + len(b), fields))
+    rows, cols, first = prepared[: len(a)], prepared[len(a) :], np.int64(0)
+    if not prepare_rows(a, reading_a, reader_a, rows, first, len(a)):  # type: ignore[arg-type]
+        return False
+    if not prepare_rows(b, reading_b, reader_b, cols, first, len(b)):  # type: ignore[arg-type]
+        return False
+    if out.size <= _FEW_CELLS or min(len(a), len(b)) <= _SHORT_ROW or meeting_share(rows, cols) > CROWDED:
+        fill_matrix(rows, cols, (overlap, penalty, flag), out)
+        return True
+    fill_meeting(rows, cols, tree_over(cols, np.arange(2) * len(b)), overlap, flag, np.int64(UNLIMITED), out)  # type: ignore[arg-type]
+    if penalty:
+        fill_matrix(rows, cols, (first, penalty, flag), out)  # type: ignore[arg-type]
+    return True

@@ -1,0 +1,90 @@
+"""Hard NMS in the order of the tree, which streams through memory where the order of the scores would jump about.
+
+A box that no better live box comes near is kept in any order, so the walk climbs to such a peak, keeps it, drops
+what it covers, and steps back. It gives the boxes that the plain loop keeps, though not which of them dropped which.
+"""
+
+import math
+
+import numpy as np
+
+from rotiou.cpu.culling import GATHER_WORK, gather_found
+from rotiou.cpu.intrinsics import NODE, on_stack, pointer
+from rotiou.cpu.loops import RUN, RUN_SIZE, run_loop
+from rotiou.cpu.measures import core_of, prefetch_row
+from rotiou.cpu.polygon_work import found_edge_work
+from rotiou.cpu.suppress import best_of_leaf
+from rotiou.cpu.tree import Tree, is_live, remove, search, search_space
+from rotiou.geometry.steps import covered_share
+from rotiou.inputs.arrays import Floats, Ints
+from rotiou.runtime.compiling import helper, kernel
+
+# How many positions ahead of the walk the rows are fetched.
+_AHEAD = 4 * NODE
+
+
+@helper
+def _best_found(tree: Tree, scores: Floats, own: int, found: Ints, begin: int, end: int) -> int:
+    """The position with the highest score, and then the lowest index, among `own` and found[begin:end]."""
+    best, highest = own, scores[np.uint64(own)]
+    for at in range(begin, end):
+        position = found[np.uint64(at)]
+        score = scores[np.uint64(position)]
+        if score >= highest and (score > highest or tree.order[position] < tree.order[best]):
+            best, highest = position, score
+    return best
+
+
+@kernel
+def keep_peaks(
+    boxes: Floats, scores: Floats, groups: Ints, tree: Tree, overlap: int, flag: int,
+    threshold: float, min_score: float, max_work: int,
+) -> tuple[Ints, int]:  # fmt: skip
+    """The kept indices, rising, and the work done. That is -1 if a score is not finite."""
+    (count, fields), share = boxes.shape, covered_share(threshold, flag)
+    found, trail = np.empty(search_space(tree), np.int64), np.empty(count + 1, np.int64)
+    by_position, is_kept, finite = np.empty(count), np.zeros(count, np.bool_), True
+    for position in range(count):
+        by_position[position] = scores[np.uint64(tree.order[position])]
+        finite &= abs(by_position[position]) < math.inf
+    run, values = on_stack(RUN_SIZE), on_stack(RUN)
+    leaf = depth = fetched = 0
+    work = 0 if finite else -1
+    while leaf < tree.levels[1] and 0 <= work <= max_work:
+        if depth == 0:
+            while fetched < min(leaf * NODE + _AHEAD, count):
+                prefetch_row(boxes, tree.order[fetched])
+                fetched += 1
+            score, trail[0] = best_of_leaf(tree, by_position, leaf)
+            if not tree.live[leaf] or score < min_score:
+                leaf += 1
+                continue
+            depth = 1
+        own = trail[depth - 1]
+        if not is_live(tree, own):
+            depth -= 1
+            continue
+        index = tree.order[own]
+        group = groups[index] if len(groups) else 0
+        begin, end = search(tree, core_of(boxes, index, share), tree.starts[group], tree.starts[group + 1], found)
+        trail[depth] = _best_found(tree, by_position, own, found, begin, end)
+        work += end
+        if trail[depth] != own:
+            depth += 1
+            continue
+        is_kept[index] = True
+        remove(tree, own)
+        work += (end - begin) * (GATHER_WORK - 1) + found_edge_work(boxes, index, boxes, tree.order, found, begin, end)
+        alone = end - begin == 1 and found[begin] == own
+        for start in range(begin, begin if alone or work > max_work else end, RUN):
+            lanes = min(RUN, end - start)
+            gather_found(boxes, tree, found, start, lanes, run)
+            run_loop(overlap, pointer(boxes, index * fields), run, values, lanes, flag)
+            for lane in range(lanes):
+                if values[lane] > threshold:
+                    remove(tree, found[np.uint64(start + lane)])
+    kept = 0
+    for index in range(count):
+        trail[kept] = index
+        kept += is_kept[index]
+    return trail[:kept], work
