@@ -14,6 +14,7 @@ from rotiou.inputs.preparing import given_rows, prepare, shape_of, two_conventio
 from rotiou.inputs.scoring import TOLERANCE
 from rotiou.overlap import PairFields
 from rotiou.runtime.budget import current_budget
+from rotiou.runtime.collector import collector_paused
 
 
 @dataclass(slots=True)
@@ -69,6 +70,7 @@ def _unmatched(matched: Ints, count: int) -> list[int]:
     return indices
 
 
+@collector_paused()
 def match(
     a: Boxes,
     b: Boxes,

@@ -10,7 +10,7 @@ from rotiou.cpu.backend import loops_for
 from rotiou.cpu.peaks import keep_peaks
 from rotiou.cpu.ranking import best_first
 from rotiou.cpu.suppress import GAUSSIAN, HARD, LINEAR, suppress
-from rotiou.cpu.tree import build_tree, group_by
+from rotiou.cpu.tree import build_tree, group_by, tree_memory
 from rotiou.errors import InputError
 from rotiou.inputs.arrays import NO_INTS, Boxes, Floats, Ints, as_count, as_groups, as_number, as_scores, check_length
 from rotiou.inputs.conventions import ConventionFields, resolve
@@ -137,18 +137,28 @@ def nms(
         kept = Kept(np.empty(0, np.int64), np.empty(0))
         return Merged(*kept, given.rows, []) if merge else kept
 
-    prepared = prepare(given, shape)
-    tree = build_tree(prepared, groups, int(groups.max()) + 1 if len(groups) else 1)
+    prepared, group_count = prepare(given, shape), int(groups.max()) + 1 if len(groups) else 1
     floor = 0.0 if method == "gaussian" else threshold + TOLERANCE
     loops, cost = loops_for(scoring_for(shape, metric), True), 2 if shape == "quad" else 1
     if method == "hard" and most == count and not merge:
-        keep, work = keep_peaks(prepared, values, groups, tree, loops[0], loops[2], floor, lowest, budget.work // cost)
+        keep, final, work = keep_peaks(
+            prepared,
+            values,
+            groups,
+            group_count,
+            tree_memory(count),
+            loops[0],
+            loops[2],
+            floor,
+            lowest,
+            budget.work // cost,
+        )
         if work < 0:
             raise _not_finite(values)
         budget.spend(work * cost, len(keep))
-        keep = keep[best_first(values[keep])]
-        return Kept(keep, values[keep])
-    order, options = best_first(values), (floor, sigma, lowest)
+        order = best_first(final)
+        return Kept(keep[order], final[order])
+    tree, order, options = build_tree(prepared, groups, group_count), best_first(values), (floor, sigma, lowest)
     _check_scores(values, order, method)
     keep, final, work = suppress(
         prepared, values, order, groups, tree, loops, _METHODS[method], options, most, budget.work // cost, keepers

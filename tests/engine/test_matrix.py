@@ -142,3 +142,19 @@ def test_sparse_matrices_nms_and_matching_hold_no_dense_matrix(rng):
             assert tracemalloc.get_traced_memory()[1] < 1000 * len(a)
         finally:
             tracemalloc.stop()
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_searches_in_the_order_of_their_places_change_nothing(rng, monkeypatch, set_threads, threads):
+    set_threads(threads)
+    a, b, labels = boxes(rng, 9000, 3000), boxes(rng, 8000, 3000), rng.integers(0, 3, 9000)
+
+    def results():
+        cells = (rotiou.matrix(a, other, min_value=0.1, **DEG) for other in (b, None))
+        return [[column.tolist() for column in one[1:]] for one in cells], rotiou.match(
+            a, b, 0.1, labels_a=labels, labels_b=labels[:8000], **DEG
+        )
+
+    expected = results()
+    monkeypatch.setattr("rotiou.cpu.join.FAR_FROM_CACHE", 100)
+    assert results() == expected

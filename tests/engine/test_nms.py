@@ -191,3 +191,21 @@ def test_ios_gives_back_each_object_of_the_dota_tiles_once(samples, format):
         left_by_iou += len(rotiou.nms(rows, scores, 0.5, labels=classes[owners], format=format).keep)
     print(f"\n{objects} objects; IoU leaves {left_by_iou}")
     assert left_by_iou > objects
+
+
+@pytest.mark.parametrize("metric", ["iou", "ios"])
+@pytest.mark.parametrize("scoring", ["random", "tied", "rising"])
+def test_the_walk_by_place_keeps_what_the_walk_by_score_does(rng, metric, scoring):
+    rows = np.repeat(boxes(rng, 1000, 1500), 5, axis=0) + rng.normal(0, 3, (5000, 5))
+    rows[::50, 2:4] = 0
+    scores = {"random": rng.normal(size=5000), "tied": rng.integers(0, 3, 5000), "rising": rows[:, 0]}[scoring]
+    for threshold, labels in product((0, 0.2, 0.7, 1), (None, rng.integers(0, 3, 5000))):
+        options = {"labels": labels, "metric": metric, "min_score": 0.5 if threshold == 0.2 else None, **DEG}
+        by_place, by_score = (rotiou.nms(rows, scores, threshold, max_keep=most, **options) for most in (None, 4999))
+        assert by_place.keep[:4999].tolist() == by_score.keep.tolist()
+
+
+def test_a_long_climb_is_walked_once():
+    rows = np.arange(100_000)[:, None] * [2.0, 0, 0, 0] + [0, 0, 10, 10]
+    with rotiou.Budget(work=200 * len(rows)):
+        assert rotiou.nms(rows, np.arange(len(rows)), format="xywh").keep.tolist() == list(range(99_999, -1, -2))

@@ -14,13 +14,13 @@ from rotiou.cpu.loops import RUN, RUN_SIZE, run_loop
 from rotiou.cpu.measures import core_of, prefetch_row
 from rotiou.cpu.polygon_work import found_edge_work
 from rotiou.cpu.suppress import best_of_leaf
-from rotiou.cpu.tree import Tree, is_live, remove, search, search_space
+from rotiou.cpu.tree import Tree, is_live, remove, search, search_space, tree_in
 from rotiou.geometry.steps import covered_share
 from rotiou.inputs.arrays import Floats, Ints
 from rotiou.runtime.compiling import helper, kernel
 
 # How many positions ahead of the walk the rows are fetched.
-_AHEAD = 4 * NODE
+_AHEAD = 16 * NODE
 
 
 @helper
@@ -37,11 +37,12 @@ def _best_found(tree: Tree, scores: Floats, own: int, found: Ints, begin: int, e
 
 @kernel
 def keep_peaks(
-    boxes: Floats, scores: Floats, groups: Ints, tree: Tree, overlap: int, flag: int,
+    boxes: Floats, scores: Floats, groups: Ints, group_count: int, memory: Floats, overlap: int, flag: int,
     threshold: float, min_score: float, max_work: int,
-) -> tuple[Ints, int]:  # fmt: skip
-    """The kept indices, rising, and the work done. That is -1 if a score is not finite."""
+) -> tuple[Ints, Floats, int]:  # fmt: skip
+    """The kept indices, rising, their scores, and the work done. That is -1 if a score is not finite."""
     (count, fields), share = boxes.shape, covered_share(threshold, flag)
+    tree = tree_in(memory, boxes, groups, group_count, np.bool_(True))  # type: ignore[arg-type]
     found, trail = np.empty(search_space(tree), np.int64), np.empty(count + 1, np.int64)
     by_position, is_kept, finite = np.empty(count), np.zeros(count, np.bool_), True
     for position in range(count):
@@ -85,6 +86,6 @@ def keep_peaks(
                     remove(tree, found[np.uint64(start + lane)])
     kept = 0
     for index in range(count):
-        trail[kept] = index
+        trail[kept], by_position[kept] = index, scores[index]
         kept += is_kept[index]
-    return trail[:kept], work
+    return trail[:kept], by_position[:kept], work

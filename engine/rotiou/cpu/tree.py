@@ -24,6 +24,8 @@ _FEW = 48
 # Boxes this many times the mean size are kept apart, or each would swell a node of small ones.
 _LARGE = 8.0
 _DEEPEST = 12
+# Boxes in one cell of the curve are not ordered, which a leaf of sixteen hardly notices.
+_IN_A_CELL = 4
 
 
 def _hilbert_curve() -> np.ndarray:
@@ -81,7 +83,7 @@ def _assign_cells(bounds: Floats, order: Ints, first: int, last: int, cells: Int
         left, right, top, bottom = lesser(left, x), greater(right, x), lesser(top, y), greater(bottom, y)
         total += (box[2] - box[0]) + (box[3] - box[1])
     bits = 1
-    while bits < _CURVE_BITS and 4**bits < last - first:
+    while bits < _CURVE_BITS and 4**bits * _IN_A_CELL < last - first:
         bits += 1
     side = 1 << _CURVE_BITS
     scale, large = (
@@ -146,7 +148,7 @@ def _pack(bounds: Floats, order: Ints, nodes: Floats, live: Ints, levels: Ints) 
 
 
 @kernel
-def _build(boxes: Floats, order: Ints, starts: Ints, by_place: bool, memory: Floats) -> tuple[Ints, Ints]:
+def _build(boxes: Floats, order: Ints, starts: Ints, by_place: bool, memory: Floats) -> Tree:
     """The first half of `memory` serves the sort, and then holds the nodes."""
     count, height = len(boxes), 1
     while NODE**height < count:
@@ -165,7 +167,7 @@ def _build(boxes: Floats, order: Ints, starts: Ints, by_place: bool, memory: Flo
         _order_by_place(bounds, order, starts, scratch, np.empty(3 * (count // _FEW + 1), np.int64))
     live = np.empty(levels[height], np.int64)
     _pack(bounds, order, memory, live, levels)
-    return live, levels
+    return Tree(order, starts, memory, live, levels)
 
 
 @scalar
@@ -174,21 +176,29 @@ def _room(count: int) -> int:
     return 2 * max(most_nodes * 4 * NODE, 2 * count + min(4 * count, 1 << 2 * _CURVE_BITS) + 2)
 
 
+def tree_memory(count: int) -> Floats:
+    """From NumPy, which asks for huge pages where Numba does not."""
+    return np.empty(_room(count))
+
+
 @stage
 def tree_over(boxes: Floats, starts: Ints) -> Tree:
     """For use in a kernel, over boxes that lie group by group. A group's order depends on its own boxes alone."""
-    order, memory = np.arange(len(boxes)), np.empty(_room(len(boxes)))
-    live, levels = _build(boxes, order, starts, np.bool_(True), memory)  # type: ignore[arg-type]
-    return Tree(order, starts, memory, live, levels)
+    return _build(boxes, np.arange(len(boxes)), starts, np.bool_(True), np.empty(_room(len(boxes))))  # type: ignore[arg-type]
+
+
+@kernel
+def tree_in(memory: Floats, boxes: Floats, groups: Ints, group_count: int, by_place: bool) -> Tree:
+    """`groups` is empty for one group. A few searches are quicker over boxes left in their own order."""
+    if len(groups) or group_count > 1:
+        order, starts = group_by(groups, group_count)
+    else:
+        order, starts = np.arange(len(boxes)), np.arange(2) * len(boxes)
+    return _build(boxes, order, starts, by_place, memory)
 
 
 def build_tree(boxes: Floats, groups: Ints, group_count: int, by_place: bool = True) -> Tree:
-    """`groups` is empty for one group. A few searches are quicker over boxes left in their own order."""
-    count, grouped = len(boxes), len(groups) or group_count > 1
-    order, starts = group_by(groups, group_count) if grouped else (np.arange(count), np.array((0, count)))
-    # From NumPy, which asks for huge pages where Numba does not.
-    memory = np.empty(_room(count))
-    return Tree(order, starts, memory, *_build(boxes, order, starts, by_place, memory))
+    return tree_in(tree_memory(len(boxes)), boxes, groups, group_count, by_place)
 
 
 @helper
