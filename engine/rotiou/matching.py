@@ -19,11 +19,14 @@ from rotiou.runtime.collector import collector_paused
 
 @dataclass(slots=True)
 class Match:
-    """Indices into `a` and `b`."""
+    """Two boxes that stand for one object."""
 
     a: int
+    """The index of one in `a`."""
     b: int
+    """The index of the other in `b`."""
     iou: float
+    """Their IoU."""
 
 
 @dataclass(slots=True)
@@ -33,13 +36,17 @@ class Matching:
     matches: list[Match]
     """In the order of `a`."""
     unmatched_a: list[int]
+    """The indices in `a` that have no match, rising."""
     unmatched_b: list[int]
+    """The indices in `b` that have no match, rising."""
     precision: float | None
     """The share of `b` that is matched."""
     recall: float | None
     """The share of `a` that is matched."""
     f1: float | None
+    """The share of all boxes that is matched."""
     mean_iou: float | None
+    """Over the matches."""
 
 
 def floor_for(threshold: float) -> float:

@@ -35,7 +35,7 @@ def hard_pairs(rng, convention):
 def assert_in_range(scores):
     assert ((scores >= LOWEST) & (scores <= 1)).all()
     assert (scores[0] <= scores[1]).all()
-    assert (scores[2:] <= scores[0]).all()
+    assert (scores[3:] <= scores[0]).all()
 
 
 @both_shapes
@@ -134,7 +134,7 @@ def test_a_box_without_area_scores_0_even_against_itself(rng, convention):
     flat, solid = written(flat, convention), written(solid, convention)
     for a, b in (flat, flat), (flat, solid), (solid, flat):
         scores = all_scores(a, b, **convention)
-        assert not scores[:2].any()
+        assert not scores[:3].any()
         assert_in_range(scores)
 
 

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import rotiou
+from rotiou import collector_paused
 from rotiou.runtime.threads import available_cores
-from rotiou_service.collector import collector_paused
 from tests.engine.simulation import careful_project, one_image
 from tests.engine.writing import DEG
 from tests.families import boxes

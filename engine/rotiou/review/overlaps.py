@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rotiou.cpu.culling import GATHER_WORK
 from rotiou.cpu.intrinsics import Pointer, on_stack, pointer
-from rotiou.cpu.join import GATHER_WORK
 from rotiou.cpu.loops import RUN, RUN_SIZE, copy_box, run_loop
 from rotiou.cpu.measures import bounds_of, core_of
 from rotiou.cpu.polygon_work import found_edge_work

@@ -70,9 +70,10 @@ def _learn() -> None:
 def _images() -> list[dict[str, Any]]:
     def annotation(labeler: int) -> dict[str, Any]:
         attributes = [{"text": "ab"[: labeler + 1], "state": labeler}] * 3
-        return {"labeler": labeler, "boxes": _chain(3, labeler), "labels": [0, 1, labeler], "attributes": attributes}
+        columns = {"labels": [0, 1, labeler], "scores": [0.9, 0.8, 0.7], "attributes": attributes}
+        return {"labeler": labeler, "boxes": _chain(3, labeler), **columns}
 
-    return [{"id": image, "annotations": [annotation(0), annotation(1)]} for image in range(2)]
+    return [{"id": image, "annotations": list(map(annotation, range(3)))} for image in range(2)]
 
 
 def _agree() -> None:
@@ -83,10 +84,14 @@ def _vote() -> None:
     rotiou.consensus(_images(), tolerance=1, **_RECTANGLE)
 
 
+def _evaluate() -> None:
+    rotiou.evaluate(_images(), gold=0, protocol="coco", intervals=True, **_RECTANGLE)
+
+
 def warm_up_steps() -> list[Callable[[], None]]:
     """For the CPU, the longest first. They can be run in any order, or shared among processes that have one cache."""
     scores = [partial(_score, convention) for convention in (_RECTANGLE, _QUAD)]
-    return [_agree, *scores, _outlines, _vote, _fuse, _learn, _reshape, _search, _match]
+    return [_agree, *scores, _outlines, _vote, _evaluate, _fuse, _learn, _reshape, _search, _match]
 
 
 def start_device(device: Device, warm: bool = True) -> str:
