@@ -11,6 +11,10 @@ from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from benchmarks.load import with_added_memory
 from benchmarks.timing import duration, heading, megabytes, once, ranked, row, verdict
 from rotiou import collector_paused
@@ -24,6 +28,7 @@ IMAGES = 5, 500, 5000
 SETTLED = saving.SETTLED | {"missing_files": "empty"}
 FLAGS = [part for name, value in SETTLED.items() for part in (f"--{name.replace('_', '-')}", value)]
 PARSERS = {".json": json.loads, ".xml": ElementTree.fromstring, ".txt": bytes.split}
+PARSERS |= {".geojson": json.loads, ".csv": bytes.split}
 # A child's peak memory starts from its parent's, so a small process stands between.
 MEASURE = """import resource, subprocess, sys, time
 start = time.perf_counter()
@@ -79,6 +84,40 @@ def uploaded(running, kind, images, accept):
         return taken, once(lambda: (running.client.get("/healthz"), parse(folder))), added
 
 
+def write_parquet(path, images):
+    """Three simulated labelers draw each of 30 objects an image, with jitter, misses and wrong classes."""
+    rng, writer = np.random.default_rng(0), None
+    for first in range(0, images, 5000):
+        count = min(5000, images - first)
+        objects = rng.uniform((0, 0, 20, 20, 0), (1024, 1024, 100, 100, 180), (count, 1, 30, 5))
+        boxes = objects + rng.normal(0, 1.5, (count, 3, 30, 5))
+        labels = (rng.integers(5, size=(count, 1, 30)) + (rng.random((count, 3, 30)) < 0.02)) % 5
+        drawn = rng.random((count, 3, 30)) < 0.95
+        image, labeler, _ = np.nonzero(drawn)
+        columns = {
+            "image": pa.array([f"image-{first + at}" for at in range(count)]).take(image),
+            "labeler": pa.array(["simulated-a", "simulated-b", "simulated-c"]).take(labeler),
+            "box": pa.FixedSizeListArray.from_arrays(boxes[drawn].ravel(), 5),
+            "label": pa.array(["ship", "tug", "barge", "ferry", "yacht"]).take(labels[drawn]),
+        }
+        table = pa.table(columns)
+        writer = writer or pq.ParquetWriter(path, table.schema)
+        writer.write_table(table)
+    writer.close()
+
+
+def ten_million_boxes():
+    with on_disk({}) as (folder, _):
+        write_parquet(folder / "boxes.parquet", 117_000)
+        taken, peak = command("agreement", folder / "boxes.parquet", "--format", "opencv")
+    row(
+        "Ten million boxes of Parquet",
+        duration(taken),
+        verdict(taken <= 20, "20 s"),
+        verdict(peak <= 1e9, megabytes(peak)),
+    )
+
+
 def targets():
     """Returns the time of a small job."""
     heading("Command line", "Command", "Time", "At most", "Peak memory")
@@ -95,8 +134,9 @@ def targets():
         "A million boxes of Label Studio",
         duration(taken),
         verdict(taken <= 2 * loading + small, limit),
-        megabytes(peak),
+        verdict(peak <= 600e6, megabytes(peak)),
     )
+    ten_million_boxes()
     return small
 
 

@@ -105,11 +105,12 @@ def test_an_upload_cannot_grow_without_bound_in_parsing(name, content):
 
 @pytest.mark.parametrize("kind", [saving.label_studio, saving.cvat, saving.cvat_video])
 @pytest.mark.parametrize("name", ["ship", "}{", "}, {", "{"])
-def test_a_long_file_is_read_in_pieces_to_the_same_result(kind, name, monkeypatch):
+def test_a_long_file_is_read_in_pieces_to_the_same_result(kind, name, monkeypatch, tmp_path):
     files = {path: text.replace("ship", name) for path, text in saved(saving.simulate(images=9), kind).items()}
     whole = score_project(read(files))
     monkeypatch.setattr(documents, "_PIECE", 700)
     assert score_project(read(files)) == whole
+    assert score_project(read_paths(saving.write(tmp_path, files), ReadOptions())) == whole
     with pytest.raises(InputError, match="not valid"):
         read({path: text[:-20] for path, text in files.items()})
 

@@ -191,6 +191,7 @@ def test_attributes_compare_across_tools():
         ("a.xml", "<annotations><object/></annotations>", "no <object>"),
         ("a.json", coco({"bbox": None, "caption": "a ship"}), "no outline, and no bbox"),
         ("a.json", coco({"rbbox": [1, 2, 3, 4, 5]}), "rbbox.*--coco-shapes"),
+        ("a.json", labelme("spline", [1, 2]), "'spline' are not known.*--kind"),
         ("a.json", coco({"angle": 0.5}), "--angle-unit"),
         ("a.json", [{"name": "a.jpg", "boxes": [{"x": 1, "y": 2, "width": 3, "height": 4}]}], "No annotations"),
     ],

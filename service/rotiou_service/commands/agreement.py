@@ -4,18 +4,22 @@ import re
 import sys
 from argparse import Namespace
 from pathlib import Path
+from typing import get_args
 
 import orjson
 
-from rotiou import Agreement, InputError
+from rotiou import Agreement, InputError, Section
 from rotiou_service.cli import Status
 from rotiou_service.commands.outputs import Output
 from rotiou_service.commands.summary import summary
 from rotiou_service.commands.terminal import complain, options_of, progress_bar, write_line
-from rotiou_service.exports import Project, read_paths, score_project, spreadsheets
+from rotiou_service.exports import Project, read_paths, score_project, scored_table, spreadsheets
 from rotiou_service.exports.spreadsheets import is_spreadsheet
 from rotiou_service.exports.values import some
 from rotiou_service.options import AgreementOptions, ReadOptions
+
+# Above so many boxes, the summary's one line of conflicts is not worth listing them all: that takes most of the time.
+_LARGE = 500_000
 
 
 def _is_report(start: bytes, end: bytes) -> bool:
@@ -46,7 +50,8 @@ def _page(arguments: Namespace, report: Agreement, project: Project) -> bytes:
 
     pictures = None if arguments.images is None else Path(arguments.images)
     labeler = None if arguments.labeler is None else project.labeler(arguments.labeler, "labeler")
-    return render_report(report, project.table, pictures=pictures, labeler=labeler).encode()
+    table = scored_table(project, options_of(arguments, AgreementOptions))
+    return render_report(report, table, pictures=pictures, labeler=labeler).encode()
 
 
 def _status(arguments: Namespace, report: Agreement) -> Status:
@@ -74,7 +79,10 @@ def run(arguments: Namespace) -> int:
         project = read_paths(arguments.paths, options_of(arguments, ReadOptions), progress)
         for output in outputs:
             output.check(project.links)
-        report = score_project(project, **vars(options_of(arguments, AgreementOptions)))
+        options = dict(vars(options_of(arguments, AgreementOptions)))
+        if len(project.table.label) > _LARGE and not (arguments.json or outputs or arguments.include):
+            options["include"] = [section for section in get_args(Section) if section != "conflicts"]
+        report = score_project(project, **options)
         if page:
             page.write(_page(arguments, report, project))
         if sheets:

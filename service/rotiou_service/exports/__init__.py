@@ -3,7 +3,7 @@
 from rotiou_service.exports.files import zip_of
 from rotiou_service.exports.fusing import Fused, fuse_project
 from rotiou_service.exports.project import Project, read_paths, read_uploads
-from rotiou_service.exports.scoring import score_project
+from rotiou_service.exports.scoring import score_project, scored_table
 from rotiou_service.exports.spreadsheets import spreadsheets
 from rotiou_service.options import ReadOptions
 
@@ -15,6 +15,7 @@ __all__ = [
     "read_paths",
     "read_uploads",
     "score_project",
+    "scored_table",
     "spreadsheets",
     "zip_of",
 ]

@@ -1,5 +1,6 @@
 """Puts the shapes in the order of their images and labelers, which makes them the engine's table."""
 
+from array import array
 from collections import Counter
 from itertools import pairwise
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from rotiou import Ints, ShapeGroup, Table, concatenate_rows
 from rotiou_service.exports.checking import Checked, Checker
 from rotiou_service.exports.missing import Images
-from rotiou_service.exports.records import Reading
+from rotiou_service.exports.reading import Reading
 from rotiou_service.exports.sizes import find_sizes
 from rotiou_service.exports.values import attribute_value
 
@@ -29,13 +30,12 @@ def _taken(column: Any, order: Order) -> Any:
 
 def _order(annotations: Ints, parts: list[Checked]) -> Order:
     """Stable, so that each annotation keeps the order of its file. Shapes that are invalid or unused drop out."""
-    is_kept = np.zeros(len(annotations), np.bool_)
-    for part in parts:
-        is_kept[part.positions] = True
-    is_kept &= annotations >= 0
-    if is_kept.all():
+    if sum(len(part.positions) for part in parts) == len(annotations) and annotations.min(initial=0) >= 0:
         return None if (annotations[1:] >= annotations[:-1]).all() else np.argsort(annotations, kind="stable")
-    kept = np.flatnonzero(is_kept)
+    is_valid = np.zeros(len(annotations), np.bool_)
+    for part in parts:
+        is_valid[part.positions] = True
+    kept = np.flatnonzero(is_valid & (annotations >= 0))
     return kept[np.argsort(annotations[kept], kind="stable")]
 
 
@@ -92,9 +92,9 @@ def _labels(table: Table, codes: Ints, names: list[str]) -> None:
     table.label = np.array([number.get(name, 0) for name in names])[codes]
 
 
-def assemble(reading: Reading, images: Images, label_names: list[str]) -> tuple[Table, list[str]]:
-    """Also the images whose shapes are still fractions."""
-    shapes, count = reading.shapes, len(reading.shapes.owners)
+def _arranged(reading: Reading, images: Images) -> tuple[Table, Order, list[str]]:
+    """The table with its shapes and their flags."""
+    shapes = reading.shapes
     annotation_of_work, labelers = [-1] * len(reading.works), list[str]()
     for by_labeler in images.values():
         for labeler, works in by_labeler.items():
@@ -105,18 +105,29 @@ def assemble(reading: Reading, images: Images, label_names: list[str]) -> tuple[
     image_of_work = np.append(np.repeat(np.arange(len(images)), viewers), -1)[annotation_of_work]
     sizes = find_sizes(reading, images, image_of_work)
     parts = Checker(reading, sizes.of_works).checked()
-    annotations = np.array(annotation_of_work, np.int32)[np.asarray(shapes.owners)]
+    annotations = np.asarray(shapes.owners)
+    if annotation_of_work != list(range(len(labelers))):  # One sorted table needs no second column of this length.
+        annotations = np.array(annotation_of_work, np.int32)[annotations]
     order = _order(annotations, parts)
-    annotations = _taken(annotations, order)
-    counts = np.diff(np.searchsorted(annotations, np.arange(len(labelers) + 1, dtype=np.int32)))
-    groups, ignore = _groups(parts, order, count), _taken(np.frombuffer(shapes.ignore, np.bool_), order)
+    counts = np.diff(np.searchsorted(_taken(annotations, order), np.arange(len(labelers) + 1, dtype=np.int32)))
+    groups, ignore = _groups(parts, order, len(annotations)), _taken(np.frombuffer(shapes.ignore, np.bool_), order)
     table = Table.of(list(images), viewers, labelers, counts, groups, image_sizes=sizes.of_images, ignore=ignore)
-    if len(annotations) and reading.options.classes != "ignore":
+    return table, order, sizes.unscaled
+
+
+def assemble(reading: Reading, images: Images, label_names: list[str]) -> tuple[Table, list[str]]:
+    """Also the images whose shapes are still fractions. The reading's columns are used up."""
+    shapes, count = reading.shapes, len(reading.shapes.owners)
+    table, order, unscaled = _arranged(reading, images)
+    shapes.rows.clear()
+    table.attributes = {name: _attribute(reading, name, order) for name in list(shapes.attributes)} or None
+    shapes.owners = array("i")
+    if len(table.ignore) and reading.options.classes != "ignore":
         _labels(table, _taken(np.asarray(shapes.labels), order), label_names)
     if shapes.ids:
         table.ids = _distinct_ids(_picked(shapes.ids_from(count), order), table.first_shape)
     if shapes.scores:
         scores = _taken(np.asarray(shapes.scores_from(count)), order)
-        table.scores = np.where(np.isfinite(scores), scores, np.nan)
-    table.attributes = {name: _attribute(reading, name, order) for name in list(shapes.attributes)} or None
-    return table, sizes.unscaled
+        scores[np.isinf(scores)] = np.nan
+        table.scores = scores
+    return table, unscaled

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rotiou import FORMATS, Floats, Ints, Outlines, checked_rows, convert, find_faults
-from rotiou_service.exports.records import Reading, Skipped
+from rotiou_service.exports.reading import Reading, Skipped
 from rotiou_service.exports.shapes import Rows
 
 _INVALID = {

@@ -2,8 +2,9 @@
 
 import re
 
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.option_values import names_by_number
-from rotiou_service.exports.records import Export, Reading
+from rotiou_service.exports.reading import Reading
 from rotiou_service.exports.values import file_error, name_of, some
 from rotiou_service.options import option
 

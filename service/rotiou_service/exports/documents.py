@@ -3,10 +3,11 @@
 import codecs
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from io import BytesIO
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import orjson
 from lxml import etree
@@ -17,6 +18,7 @@ Element: TypeAlias = etree._Element
 
 _PIECE = 1 << 18
 _BRACE = re.compile(rb"[{}]")
+_LIST_OF_OBJECTS = re.compile(rb"\s*\[\s*\{")
 _NEXT_RECORD = re.compile(rb"\s*,\s*(?=\{)")
 # Each tag and attribute of a piece of XML takes some 200 bytes once parsed. This is an hour of one video track.
 _MOST_XML_NODES = 1_000_000
@@ -39,35 +41,50 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, bool]:
     return (data.decode(encoding).encode(), True) if encoding else (data, False)
 
 
+def _cut_after(data: bytes, end: int) -> re.Match[bytes] | None:
+    """Where the braces next balance. Braces in strings can mislead this, but then the piece does not parse."""
+    depth = data.count(b"{", 0, end) - data.count(b"}", 0, end)
+    for brace in _BRACE.finditer(data, end):
+        depth += 1 if brace[0] == b"{" else -1
+        if depth <= 0:
+            return _NEXT_RECORD.match(data, brace.end())
+    return None
+
+
 @dataclass(frozen=True)
 class LongList:
     """A JSON list of objects, parsed anew each time that it is walked."""
 
-    data: bytes
+    open: Callable[[], BinaryIO]
 
-    def _cut_after(self, start: int) -> re.Match[bytes] | None:
-        """Where the braces balance. Braces in strings can mislead this, but then the piece does not parse."""
-        end = start + _PIECE
-        depth = self.data.count(b"{", start, end) - self.data.count(b"}", start, end)
-        for brace in _BRACE.finditer(self.data, end):
-            depth += 1 if brace[0] == b"{" else -1
-            if depth <= 0:
-                return _NEXT_RECORD.match(self.data, brace.end())
-        return None
+    def _pieces(self, stream: BinaryIO) -> Iterator[bytes]:
+        held = stream.read(_PIECE)
+        while more := stream.read(max(_PIECE, len(held) // 2)):
+            end, held = len(held), held + more
+            if cut := _cut_after(held, max(end, len(held) - _PIECE // 2)):
+                yield held[: cut.start()] + b"]"
+                held = b"[" + held[cut.end() :]
+        yield held
 
     def __iter__(self) -> Iterator[Any]:
-        start, done = self.data.index(b"[") + 1, 0
-        while True:
-            cut = self._cut_after(start)
-            try:
-                records = orjson.loads(b"[" + (self.data[start : cut.start()] + b"]" if cut else self.data[start:]))
-            except orjson.JSONDecodeError:  # The whole file gives the right records, or the right line of its fault.
-                yield from islice(orjson.loads(self.data), done, None)
-                return
-            yield from records
-            if cut is None:
-                return
-            start, done = cut.end(), done + len(records)
+        done = 0
+        with self.open() as stream:
+            for piece in self._pieces(stream):
+                try:
+                    records = orjson.loads(piece)
+                except orjson.JSONDecodeError:  # The whole gives the right records, or the right line of its fault.
+                    stream.seek(0)
+                    yield from islice(orjson.loads(stream.read()), done, None)
+                    return
+                yield from records
+                done += len(records)
+
+
+def long_list_on_disk(path: str, size: int) -> LongList | None:
+    if size <= _PIECE:
+        return None
+    with open(path, "rb") as stream:
+        return LongList(lambda: open(path, "rb")) if _LIST_OF_OBJECTS.match(stream.read(1000)) else None
 
 
 def is_list(document: Any) -> bool:
@@ -83,7 +100,8 @@ def first_record(document: Any) -> dict[str, Any]:
 def parse_json(data: bytes, is_limited: bool) -> Any:
     if is_limited and data.count(b"[") + data.count(b"{") > _FREE_CONTAINERS + len(data) // _BYTES_A_CONTAINER:
         raise LimitError("A JSON file is little but brackets, which no export is; use the command line for it")
-    return LongList(data) if len(data) > _PIECE and re.match(rb"\s*\[\s*\{", data) else orjson.loads(data)
+    is_long_list = len(data) > _PIECE and _LIST_OF_OBJECTS.match(data)
+    return LongList(lambda: BytesIO(data)) if is_long_list else orjson.loads(data)
 
 
 def _check_entities(root: Element) -> None:

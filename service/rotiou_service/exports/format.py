@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple
 
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.image_names import file_name, image_path, is_picture, without_extension
-from rotiou_service.exports.records import Dialect, Export, Work
+from rotiou_service.exports.reading import Dialect, Work
 from rotiou_service.exports.values import Size
 from rotiou_service.options import ConsensusOptions
 

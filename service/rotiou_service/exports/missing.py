@@ -4,8 +4,9 @@ from itertools import groupby
 
 import numpy as np
 
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.option_values import for_export
-from rotiou_service.exports.records import Export, Work
+from rotiou_service.exports.reading import Work
 from rotiou_service.exports.values import counted, file_error, some
 from rotiou_service.options import option
 

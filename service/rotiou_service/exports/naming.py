@@ -4,6 +4,7 @@ from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.image_names import (
     file_name,
     frame_name,
@@ -12,7 +13,7 @@ from rotiou_service.exports.image_names import (
     stored_spellings,
     without_extension,
 )
-from rotiou_service.exports.records import Export, Reading, Work
+from rotiou_service.exports.reading import Reading, Work
 from rotiou_service.exports.values import file_error, some
 from rotiou_service.options import option
 

@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.missing import Images, settle_missing
 from rotiou_service.exports.naming import is_video, names_by_order, names_by_spelling
-from rotiou_service.exports.records import Export, Reading, Skipped, Work
+from rotiou_service.exports.reading import Reading, Skipped, Work
 from rotiou_service.exports.values import file_error, some
 from rotiou_service.options import option
 

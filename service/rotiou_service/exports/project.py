@@ -14,8 +14,8 @@ from rotiou_service.exports.files import Unpacker
 from rotiou_service.exports.missing import Images
 from rotiou_service.exports.option_values import check_by_export
 from rotiou_service.exports.pairing import pair_images
+from rotiou_service.exports.reading import Dialect, Reading, Skipped
 from rotiou_service.exports.recognition import finish_reading, read_source
-from rotiou_service.exports.records import Dialect, Reading, Skipped
 from rotiou_service.exports.sources import Source, sources_of_paths, sources_of_uploads
 from rotiou_service.exports.values import some
 from rotiou_service.options import ReadOptions

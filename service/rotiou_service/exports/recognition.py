@@ -12,14 +12,15 @@ from lxml import etree
 
 from rotiou import InputError, LimitError
 from rotiou_service.exports import strays
-from rotiou_service.exports.documents import DeclaresEntities, Xml, as_utf8, parse_json
+from rotiou_service.exports.documents import DeclaresEntities, Xml, as_utf8, long_list_on_disk, parse_json
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.files import File, split_suffix
 from rotiou_service.exports.format import Syntax
 from rotiou_service.exports.formats import FORMATS
 from rotiou_service.exports.image_names import is_picture
 from rotiou_service.exports.option_values import for_export
 from rotiou_service.exports.other_tools import other_tool
-from rotiou_service.exports.records import Export, Reading
+from rotiou_service.exports.reading import Reading
 from rotiou_service.exports.rows.columns import LAYOUTS
 from rotiou_service.exports.rows.reader import TEXT_PREFIX, advice, start_label_file
 from rotiou_service.exports.rows.text import Text
@@ -80,6 +81,8 @@ class _FaultsExplained:
 def _parse(export: Export, file: File, suffix: str, encoding: str | None) -> tuple[Syntax, Any]:
     if suffix == ".parquet":
         return "parquet", file
+    if suffix == ".json" and file.on_disk and not encoding and (records := long_list_on_disk(file.on_disk, file.size)):
+        return "json", records
     reading, (data, is_utf8) = export.reading, as_utf8(file.read(), encoding)
     syntax = _SYNTAXES.get(suffix)
     if syntax is None:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from rotiou import Agreement, InputError, agreement
+from rotiou import Agreement, InputError, Table, agreement
 from rotiou_service.exports.option_values import listed, paired
 from rotiou_service.exports.project import Project
 from rotiou_service.exports.values import number, some
-from rotiou_service.options import option
+from rotiou_service.options import MatchOptions, option
 
 # Labelers who share nothing but the task still match more than this. Too few boxes prove nothing.
 _NEXT_TO_NOTHING, _ENOUGH_BOXES = 0.1, 10
@@ -30,6 +30,11 @@ def match_rules(
                 (name,), f"This needs the size of the images, which no export states; set {option('image_size')}"
             )
     return rules | {"label_thresholds": label_thresholds, "label_map": label_map}
+
+
+def scored_table(project: Project, options: MatchOptions) -> Table:
+    """Without the shapes below `min_score`, and with the classes of `label_map`: what a report is drawn from."""
+    return project.table.filtered(options.min_score, match_rules(project, label_map=options.label_map)["label_map"])
 
 
 def _unused_classes(project: Project, rules: dict[str, Any]) -> Iterator[str]:

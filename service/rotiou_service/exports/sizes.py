@@ -8,7 +8,7 @@ import numpy as np
 from rotiou import FORMATS, Floats, Ints
 from rotiou_service.exports.missing import Images
 from rotiou_service.exports.option_values import image_size
-from rotiou_service.exports.records import Reading
+from rotiou_service.exports.reading import Reading
 from rotiou_service.exports.values import file_error, some
 from rotiou_service.options import option
 

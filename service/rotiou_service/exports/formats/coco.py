@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 
 from rotiou import InputError
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import ANY_SHAPE, REVIEW, SIGNATURE, Drawn, Format, Writer, Writing
 from rotiou_service.exports.outlines import (
     bounds_of_coco_mask,
@@ -15,7 +16,7 @@ from rotiou_service.exports.outlines import (
     rings_of,
     turned_corners,
 )
-from rotiou_service.exports.records import Export, Work
+from rotiou_service.exports.reading import Work
 from rotiou_service.exports.rows.columns import DEGREES, angle_column
 from rotiou_service.exports.values import Json, is_set, name_of, number, size_of, whole
 from rotiou_service.options import option

@@ -3,9 +3,10 @@
 from typing import Any
 
 from rotiou_service.exports.documents import first_record
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import Format
 from rotiou_service.exports.formats.coco import add_annotation
-from rotiou_service.exports.records import Export, Work
+from rotiou_service.exports.reading import Work
 from rotiou_service.exports.values import Json, name_of
 from rotiou_service.options import option
 
@@ -34,11 +35,11 @@ def _read_results(export: Export, results: Any) -> None:
     reading = export.reading
     partners = [pair for other in reading.exports for pair in other.kept.get("coco", ())]
     listings, categories = [images for images, _ in partners], [names for _, names in partners]
-    first, works, labels = first_record(results), dict[str, Work](), dict[Any, str | int]()
+    first, works, labels = first_record(results), dict[str, Work](), dict[str, str | int]()
     # Ultralytics numbers its classes from 1, and once did from 0. Its label files number them from 0.
     offset = None
     if not partners and ("rbox" in first or "file_name" in first or isinstance(first["image_id"], str)):
-        offset = 0 if any(result["category_id"] == 0 for result in results) else 1
+        offset = 0 if any(name_of(result["category_id"]) == "0" for result in results) else 1
         export.kept["counts_classes_from_1"] = offset == 1
         if offset and reading.options.class_names is None:
             reading.note(
@@ -56,13 +57,13 @@ def _read_results(export: Export, results: Any) -> None:
             "ambiguous",
         )
     for at, result in enumerate(results, 1):
-        export.place, image, category = f"result {at}", name_of(result["image_id"]), result["category_id"]
+        export.place, image, category = f"result {at}", name_of(result["image_id"]), name_of(result["category_id"])
         if image not in works:
             works[image] = _start(export, result, listings)
             works[image].place = f"image {image}"
         if category not in labels:
-            named = _meaning(export, categories, name_of(category), "category") or name_of(category)
-            labels[category] = category - offset if offset is not None and isinstance(category, int) else named
+            named = _meaning(export, categories, category, "category") or category
+            labels[category] = int(category) - offset if offset is not None and category.isdecimal() else named
         add_annotation(export, works[image], result, labels[category], at)
 
 

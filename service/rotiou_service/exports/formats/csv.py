@@ -6,8 +6,8 @@ from typing import Any
 import orjson
 
 from rotiou_service.exports.csv_files import csv_bytes
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import ANY_SHAPE, REVIEW, Format, Writer, Writing
-from rotiou_service.exports.records import Export
 from rotiou_service.exports.rows.columns import Layout, Unclear, known_name, layout_of, resolved
 from rotiou_service.exports.rows.reader import read_rows
 from rotiou_service.exports.rows.text import Text

@@ -8,11 +8,12 @@ from lxml import etree
 
 from rotiou import InputError
 from rotiou_service.exports.documents import Element, Xml
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import REVIEW, SIGNATURE, Format, Picture, Writer, Writing
 from rotiou_service.exports.formats.coco import shape_attributes
 from rotiou_service.exports.image_names import frame_name, is_picture
 from rotiou_service.exports.outlines import corners_of_xywh, ellipse, points_of
-from rotiou_service.exports.records import Export, Work
+from rotiou_service.exports.reading import Work
 from rotiou_service.exports.values import Size, is_set, name_of, number, size_of, whole
 
 _CORNERS = "xtl", "ytl", "xbr", "ybr"

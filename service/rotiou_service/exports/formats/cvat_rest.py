@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import Format
 from rotiou_service.exports.image_names import frame_name
 from rotiou_service.exports.outlines import between, ellipse
-from rotiou_service.exports.records import Export, Work
+from rotiou_service.exports.reading import Work
 from rotiou_service.exports.values import Json, name_of, number
 
 # Over three days of video. Each frame of a track becomes a box, so a wrong frame number must not fill the memory.

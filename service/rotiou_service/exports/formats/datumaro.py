@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import Format
 from rotiou_service.exports.formats.coco import shape_attributes
 from rotiou_service.exports.outlines import bounds_of_coco_mask, corners_of_xywh, ellipse_within
-from rotiou_service.exports.records import Export, Work
+from rotiou_service.exports.reading import Work
 from rotiou_service.exports.values import Json, is_set, name_of, size_of
 
 
@@ -35,7 +36,7 @@ def _add(export: Export, work: Work, annotation: Json, label: str, id: int) -> N
 
 def _read(export: Export, document: Any) -> None:
     export.place = "categories"
-    names = dict(enumerate(one["name"] for one in document["categories"].get("label", {}).get("labels", ())))
+    names = {str(at): one["name"] for at, one in enumerate(document["categories"].get("label", {}).get("labels", ()))}
     for item in document["items"]:
         export.place, image = f"item {item['id']}", item.get("image") or {}
         height, width = image.get("size") or (0, 0)
@@ -43,7 +44,7 @@ def _read(export: Export, document: Any) -> None:
         work = export.start(str(image.get("path") or item["id"]), size_of(width, height), is_answer=False, part=subset)
         work.frame = frame if isinstance(frame, int) else None
         for at, annotation in enumerate(item.get("annotations") or (), 1):
-            label = annotation.get("label_id")
+            label = name_of(annotation.get("label_id"))
             _add(export, work, annotation, name_of(names.get(label, label)), at)
 
 

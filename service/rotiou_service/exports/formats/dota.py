@@ -1,12 +1,19 @@
 """DOTA's labels: a text file for each image, with eight coordinates, a class and perhaps a difficult flag a line."""
 
+import re
+from collections import Counter
+
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import Format, Writer, Writing
 from rotiou_service.exports.label_files import label_files
-from rotiou_service.exports.records import Export
 from rotiou_service.exports.rows.columns import LAYOUTS
 from rotiou_service.exports.rows.reader import read_rows
 from rotiou_service.exports.rows.text import Text, leading_numbers
-from rotiou_service.exports.values import number
+from rotiou_service.exports.values import number, some
+from rotiou_service.options import option
+
+_NUMBERED_CLASS = re.compile(r"(.+?)( [0-9]+)+")
+_MANY_CLASSES = 20
 
 
 def _recognises(export: Export, text: Text) -> bool:
@@ -21,10 +28,31 @@ def _recognises(export: Export, text: Text) -> bool:
     return len(numbers) == 8
 
 
+def _check_classes(export: Export) -> None:
+    """Between spaces, a class takes the rest of the line: it could be a transcript, or end in a column of its own."""
+    classes = list(map(str, export.label_codes))
+    numbered = [_NUMBERED_CLASS.fullmatch(name) for name in classes]
+    stems = Counter(one[1] for one in numbered if one)
+    if all(numbered) and max(stems.values(), default=0) > 1:
+        doubt = (
+            f"Every class ends in a number ({some(classes)}). If that is a column of its own, set {option('columns')}"
+        )
+    elif len(classes) >= _MANY_CLASSES and 2 * len(classes) > export.kept["dota_lines"]:
+        doubt = f"Most lines have a class of their own ({some(classes)}). "
+        doubt += f"If these are transcripts, set {option('columns')} to icdar"
+    else:
+        return
+    raise export.error(f"{doubt}; if they are classes as they stand, set {option('kind')} to dota", "ambiguous")
+
+
 def _read(export: Export, text: Text) -> None:
     """Beside other confidences, a 1 is no difficult flag."""
     has_scores = any(len(fields) > 9 and "." in fields[-1] and 0 < number(fields[-1]) < 1 for _, fields in text.rows())
     read_rows(export, text, LAYOUTS["dota_scores" if has_scores else "dota"])
+    if export.reading.options.kind is None:
+        if "dota_lines" not in export.kept:
+            export.defer(lambda: _check_classes(export))
+        export.kept["dota_lines"] = export.kept.get("dota_lines", 0) + len(text.lines)
 
 
 def _write(writing: Writing) -> dict[str, bytes]:

@@ -2,8 +2,8 @@
 
 import re
 
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import Format
-from rotiou_service.exports.records import Export
 from rotiou_service.exports.rows.columns import LAYOUTS
 from rotiou_service.exports.rows.reader import read_rows
 from rotiou_service.exports.rows.text import Text, are_fractions, leading_numbers

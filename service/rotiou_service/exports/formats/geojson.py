@@ -5,9 +5,10 @@ from typing import Any
 import orjson
 
 from rotiou_service.exports.documents import first_record
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import ANY_SHAPE, REVIEW, SIGNATURE, Drawn, Format, Writer, Writing
 from rotiou_service.exports.outlines import points_of, ring_area, rings_of
-from rotiou_service.exports.records import Export, Work
+from rotiou_service.exports.reading import Work
 from rotiou_service.exports.values import Json, is_set, name_of, size_of, some, whole
 
 _CLASSES = "class", "label", "classification", "category", "class_name", "classname", "class_id"
@@ -52,8 +53,8 @@ def _note_system(export: Export, document: Any) -> None:
     """Without an image, coordinates are on a map. Its system is kept for writing, and must be everyone's."""
     dialect, system = export.reading.dialect, document.get("crs") if isinstance(document, dict) else None
     dialect.is_on_map = True
-    if system and dialect.map_system not in (None, system) and export.first_time("map system"):
-        export.reading.note(f"{export.file} states another `crs` than the files before it; nothing was reprojected.")
+    if system and dialect.map_system not in (None, system):
+        export.reading.note(f"{export.name} states another `crs` than a file before it; nothing was reprojected.")
     dialect.map_system = dialect.map_system or system
 
 

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import Format
-from rotiou_service.exports.records import Export
 from rotiou_service.exports.rows.columns import LAYOUTS
 from rotiou_service.exports.rows.reader import TEXT_PREFIX, read_rows
 from rotiou_service.exports.rows.text import Text, are_fractions, leading_numbers
@@ -28,12 +28,14 @@ def _recognises(export: Export, text: Text) -> bool:
     if not text.sample:
         return False
     (at, first), rows = text.sample[0], (fields for _, fields in text.sample)
-    if text.separator is None and not (TEXT_PREFIX.search(export.stem) and text.lines[at - 1].count("\t") in (7, 8)):
+    is_named = TEXT_PREFIX.search(export.stem) is not None
+    # With tabs for commas, only its name and its lack of a difficult flag tell a file from DOTA's.
+    if text.separator is None and not (is_named and text.lines[at - 1].count("\t") >= 7 and not _is_dota(first)):
         return False
     numbers = leading_numbers(first[:8])
     if len(numbers) < 8 or (are_fractions(numbers[1:]) and not all(map(float.is_integer, numbers))):
         return False
-    return bool(TEXT_PREFIX.search(export.stem)) or not all(_is_mot(fields) or _is_dota(fields) for fields in rows)
+    return is_named or not all(_is_mot(fields) or _is_dota(fields) for fields in rows)
 
 
 def _has_fifth_point(fields: list[str]) -> bool:
@@ -54,7 +56,7 @@ def _layout(text: Text) -> str:
     if any(map(_has_fifth_point, rows)):
         return "curved_text"
     ninth = [fields[8].strip() if len(fields) > 8 else "" for fields in rows]
-    if set(ninth) <= _SCRIPTS and any(len(fields) > 9 for fields in rows):
+    if 2 * sum(map(_SCRIPTS.__contains__, ninth)) > len(rows) and any(len(fields) > 9 for fields in rows):
         return "mlt"
     if set(ninth) <= {"0", "1"} and all(len(fields) > 9 and not re.fullmatch("[0-9]{3}", fields[9]) for fields in rows):
         return "rctw"

@@ -3,9 +3,10 @@
 import math
 from typing import Any
 
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import Format
 from rotiou_service.exports.outlines import ellipse
-from rotiou_service.exports.records import Export, Work
+from rotiou_service.exports.reading import Work
 from rotiou_service.exports.values import Json, is_set, name_of, number
 
 # Their points are already turned, whatever `direction` says.

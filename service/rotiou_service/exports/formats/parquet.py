@@ -7,10 +7,11 @@ import numpy as np
 import orjson
 
 from rotiou import FORMATS, InputError, Ints
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.files import File
 from rotiou_service.exports.format import ANY_SHAPE, SIGNATURE, Format, Writer, Writing
 from rotiou_service.exports.formats.csv import HEADER, names_of_titles, table_rows
-from rotiou_service.exports.records import Export, Work
+from rotiou_service.exports.reading import Work
 from rotiou_service.exports.rows.columns import DEGREES, box_of, layout_of
 from rotiou_service.exports.rows.reader import add_box, box_format
 from rotiou_service.exports.rows.text import are_fractions

@@ -4,8 +4,8 @@ import re
 
 import orjson
 
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import Format
-from rotiou_service.exports.records import Export
 from rotiou_service.exports.rows.reader import TEXT_CLASS
 from rotiou_service.exports.rows.text import Text
 from rotiou_service.exports.values import is_set, name_of

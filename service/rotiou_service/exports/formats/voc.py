@@ -4,9 +4,10 @@ import re
 from typing import Any, NamedTuple
 
 from rotiou_service.exports.documents import Element, Xml
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import Format
 from rotiou_service.exports.formats.coco import shape_attributes
-from rotiou_service.exports.records import Export, Work
+from rotiou_service.exports.reading import Work
 from rotiou_service.exports.rows.columns import DEGREES, QUAD, angle_column
 from rotiou_service.exports.values import is_set, name_of, number
 from rotiou_service.options import option

@@ -8,9 +8,9 @@ from itertools import pairwise
 import yaml
 
 from rotiou_service.exports.csv_files import csv_bytes
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import Format, Writer, Writing
 from rotiou_service.exports.label_files import label_files
-from rotiou_service.exports.records import Export
 from rotiou_service.exports.rows.columns import LAYOUTS, Layout
 from rotiou_service.exports.rows.reader import read_rows
 from rotiou_service.exports.rows.text import Text, are_fractions, leading_numbers

@@ -1,25 +1,25 @@
 """Adds the rows of a text file to an export."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
 from rotiou import FORMATS, InputError
 from rotiou_service.exports.csv_files import unguarded
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.image_names import frame_name
-from rotiou_service.exports.records import Export, Work
+from rotiou_service.exports.reading import Work
 from rotiou_service.exports.rows.columns import LAYOUTS, Layout
 from rotiou_service.exports.rows.plans import Plan, Shape, plans_for, read_row
-from rotiou_service.exports.rows.text import Text, are_fractions
-from rotiou_service.exports.values import name_of, size_of, some
+from rotiou_service.exports.rows.text import Text, are_fractions, grouped_thousands
+from rotiou_service.exports.values import name_of, size_of
 from rotiou_service.options import option
 
 TEXT_CLASS = "text"
 TEXT_PREFIX = re.compile(r"(^|/)(?:gt|res)_(?=[^/]+$)")
 _SEQUENCE_FILE = re.compile(r"(^|/)(gt/gt|det/det|gt|det)$")
-_NUMBERED_CLASS = re.compile(r"(.+?)( [0-9]+)+")
+_TOTALS = "total", "totals", "sum", "grand total"
 
 
 def _fits(layout: Layout, text: Text) -> bool:
@@ -44,7 +44,8 @@ def _shapes(export: Export, text: Text, layout: Layout) -> Iterator[tuple[int, l
     width = layout.columns.count(",") + 1 if text.header and text.separator and "|" not in layout.columns else 0
     count, plans = 0, list[Plan]()
     for at, fields in text.rows():
-        if width and not any(fields[width:]):  # Spreadsheets add empty cells at the end of a row, or leave them out.
+        # Spreadsheets add empty cells at the end of a row, or leave them out.
+        if width and len(fields) > 1 and not any(fields[width:]):
             fields = [*map(unguarded, fields[:width]), *[""] * (width - len(fields))]
         if len(fields) != count:
             count, plans = len(fields), plans_for(layout, len(fields), text.separator)
@@ -112,6 +113,8 @@ def _work_of(export: Export, works: dict[Any, Work], fields: list[str], at: dict
         image, labeler, frame = key
         if "" in key:
             raise export.error("The row does not name its image, its labeler or its frame")
+        if image and image.casefold() in _TOTALS and not ("class" in at and fields[at["class"]].strip()):
+            raise export.error("This is a spreadsheet's row of totals, not a box; remove it")
         size = size_of(*(fields[at[name]] if name in at else None for name in ("image_width", "image_height")))
         labeler = name_of(labeler) if export.reading.options.labeler_names == "export" else None
         export.place = ""
@@ -123,16 +126,11 @@ def _work_of(export: Export, works: dict[Any, Work], fields: list[str], at: dict
     return works[key]
 
 
-def _check_numbered_classes(export: Export) -> None:
-    """`ship 3` and `ship 4` may be two classes, or one class and a column of numbers."""
-    found = [_NUMBERED_CLASS.fullmatch(str(label)) for label in export.label_codes]
-    stems = Counter(one[1] for one in found if one)
-    if all(found) and max(stems.values(), default=0) > 1:
-        raise export.error(
-            f"Every class ends in a number ({some(export.label_codes)}). If that is a column of its own, set "
-            f"{option('columns')}; if it is part of the name, set {option('kind')} to dota",
-            "ambiguous",
-        )
+def _check_thousands(export: Export, text: Text, layout: Layout) -> None:
+    cells = [cell for _, fields, (plan, *_) in _shapes(export, text, layout) for cell in plan.coordinates(fields)]
+    if cell := grouped_thousands(cells):
+        message = f"Only coordinates such as {cell!r:.40} have a dot, which seems to mark thousands"
+        raise export.error(f"{message}; save the numbers without it", "ambiguous")
 
 
 def read_rows(export: Export, text: Text, layout: Layout, default_label: str = "") -> None:
@@ -143,6 +141,8 @@ def read_rows(export: Export, text: Text, layout: Layout, default_label: str = "
     export.lists_images &= "labeler" in names or "box" in names
     if "text" in names:
         export.reading.text_attributes.add("text")
+    if text.may_group_thousands:
+        _check_thousands(export, text, layout)
     shapes = _shapes(export, text, layout)
     in_fractions, taken = (True, []) if layout.in_fractions else _look_for_fractions(shapes)
     works: dict[Any, Work] = {}
@@ -172,5 +172,3 @@ def read_rows(export: Export, text: Text, layout: Layout, default_label: str = "
         else:
             export.add(work, format, row, *rest)
     export.place = ""
-    if text.separator is None and export.reading.options.kind is None and export.first_time("numbered classes"):
-        export.defer(lambda: _check_numbered_classes(export))

@@ -16,6 +16,8 @@ _NUMBER = re.compile(r"""[\s"]*[-+]?([0-9]+(\.[0-9]*|,[0-9]+)?|\.[0-9]+)(e[-+]?[
 _COMMAS_FIRST = re.compile(r"([-+.0-9]+, ?){4}")
 _WITH_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+(e[-+]?[0-9]+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+# The dot comes first in this pattern, which makes the search quick.
+_THOUSANDS_WITH_DOT = re.compile(r"\.[0-9]{3}(?![0-9])(?<=(?<![0-9.])[1-9]\.[0-9]{3})")
 _SAMPLE, _MOST_TITLES, _LONGEST_LINE = 200, 100, 1 << 17
 
 
@@ -66,6 +68,7 @@ class Text:
         self.separator: str | None = None
         self._start = self._find_start()
         self._has_decimal_commas = "," in text and self.separator != "," and self._commas_are_decimal()
+        self.may_group_thousands = _THOUSANDS_WITH_DOT.search(text) is not None
         self.sample: list[Row] = []
         """The first rows, by which a file is recognised."""
         if self._start < len(self.lines):
@@ -126,6 +129,14 @@ class Text:
 
     def rows(self) -> Iterator[Row]:
         return iter(self.sample) if len(self.sample) < _SAMPLE else self._rows()
+
+
+def grouped_thousands(cells: list[str]) -> str | None:
+    """One such as 1.024, if these are the only cells with a dot, and none is as large without one."""
+    dotted = [cell for cell in cells if "." in cell]
+    plain = [cell.strip() for cell in cells if "." not in cell]
+    is_grouped = all(map(_THOUSANDS_WITH_DOT.search, dotted)) and max(map(len, plain), default=0) == 3
+    return dotted[0] if dotted and is_grouped else None
 
 
 def leading_numbers(fields: list[str]) -> list[float]:

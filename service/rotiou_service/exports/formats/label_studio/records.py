@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from rotiou_service.exports.documents import is_list
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.formats.label_studio.regions import ROW, is_region
-from rotiou_service.exports.records import Export
 from rotiou_service.exports.values import Json
 
 _ANSWERS = "annotations", "completions", "predictions"

@@ -5,10 +5,11 @@ from itertools import chain
 from operator import itemgetter
 from typing import Any
 
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.formats.cvat_rest import LONGEST_TRACK
 from rotiou_service.exports.option_values import image_size
 from rotiou_service.exports.outlines import between, bounds_of_brush, ellipse
-from rotiou_service.exports.records import Export, Work
+from rotiou_service.exports.reading import Work
 from rotiou_service.exports.values import Json, number
 from rotiou_service.options import option
 

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from rotiou_service.exports.documents import is_list
+from rotiou_service.exports.export import Export
 from rotiou_service.exports.formats.label_studio.records import tasks_of
 from rotiou_service.exports.formats.label_studio.regions import add_results, add_video_results, is_region
 from rotiou_service.exports.image_names import file_name, frame_name, image_path, is_picture, without_extension
-from rotiou_service.exports.records import Export, Work
+from rotiou_service.exports.reading import Work
 from rotiou_service.exports.values import Json, name_of, number, size_of
 from rotiou_service.options import option
 

@@ -1,107 +1,19 @@
 """What a reader is given: it starts a `Work` for each labeler and image, and adds shapes to it."""
 
-import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any
 
-from rotiou import InputError, LimitError
+from rotiou import InputError
 from rotiou_service.exports.outlines import points_of, rings_of
-from rotiou_service.exports.shapes import Shapes
+from rotiou_service.exports.reading import Reading, Skipped, Work
 from rotiou_service.exports.values import Json, Size, file_error, name_of, number, size_of
-from rotiou_service.options import ReadOptions
+from rotiou_service.options import option
 
-# In units of the limit on boxes.
-_NUMBERS_A_BOX, _ATTRIBUTES_A_BOX = 16, 32
-
-
-class Skipped(NamedTuple):
-    file: str
-    place: str
-    what: str
-    """A plural, such as "shapes of the type polyline"."""
-
-
-@dataclass(slots=True)
-class Work:
-    """One labeler's shapes on one image, as one file holds them."""
-
-    number: int
-    file: str
-    kind: str
-    place: str
-    image: str
-    labeler: str
-    size: Size | None
-    is_answer: bool = True
-    """False while the export merely lists the image, which does not show that anyone looked at it."""
-    in_fractions: bool = False
-    part: str = ""
-    """The subset or video, within which names and frame numbers may start again."""
-    frame: int | None = None
-    task: str | None = None
-    age: tuple[str, float] | None = None
-    """Where a labeler can answer twice, this orders the answers."""
-
-    def place_of(self, shape: object) -> str:
-        return f"{self.place:.200}, shape {shape!s:.80}" if self.place else f"line {shape}"
-
-
-@dataclass(slots=True)
-class Dialect:
-    """What the exports show of their tools' set-up, which a file must follow to go back in."""
-
-    label_studio_tags: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """By type of result, its `from_name` and `to_name`."""
-    label_studio_types: dict[str, str] = field(default_factory=dict)
-    """By `from_name`, the type of its results."""
-    label_studio_key: str | None = None
-    """The field of a task's `data` that holds the picture."""
-    is_on_map: bool = False
-    map_system: Any = None
-
-
-@dataclass(slots=True)
-class Reading:
-    """What all the exports of a project share while they are read."""
-
-    options: ReadOptions
-    max_boxes: float = math.inf
-    exports: list["Export"] = field(default_factory=list)
-    works: list[Work] = field(default_factory=list)
-    shapes: Shapes = field(default_factory=Shapes)
-    spent: float = 0
-    cells: int = 0
-    filled: int = 0  # Annotations that `missing_files` added.
-    skipped: list[Skipped] = field(default_factory=list)
-    notes: dict[str, None] = field(default_factory=dict)  # Ordered, and each only once.
-    aliases: dict[str, str] = field(default_factory=dict)  # From a user's number to the name that they have here.
-    loose_class_names: dict[str, str] = field(default_factory=dict)  # From a list that came beside the exports.
-    text_attributes: set[str] = field(default_factory=set)
-    dialect: Dialect = field(default_factory=Dialect)
-    gold: str | None = None
-
-    @property
-    def is_limited(self) -> bool:
-        return self.max_boxes < math.inf
-
-    def over_limit(self, what: str, each_box: int = 1) -> LimitError:
-        most = each_box * self.max_boxes
-        return LimitError(f"The files hold more than {most:,} {what}; use the command line for these")
-
-    def spend(self, shapes: float) -> None:
-        self.spent += shapes
-        if self.spent > self.max_boxes:
-            raise self.over_limit("shapes")
-
-    def spend_cells(self, cells: int) -> None:
-        self.cells += cells
-        if self.cells > _ATTRIBUTES_A_BOX * self.max_boxes:
-            raise self.over_limit("values of attributes, counting each attribute for every shape", _ATTRIBUTES_A_BOX)
-
-    def note(self, text: str) -> None:
-        self.notes[text] = None
+_WITHOUT_AREA = re.compile("point|^(poly|multi)?line|skeleton|cuboid|vector", re.IGNORECASE)
+_NUMBERS_A_BOX = 16  # For the limit on boxes.
 
 
 @dataclass(slots=True)
@@ -132,11 +44,6 @@ class Export:
     def defer(self, step: Callable[[], None]) -> None:
         """Runs a step once all exports are read."""
         self.deferred.append((self.file, self.kind, step))
-
-    def first_time(self, what: str) -> bool:
-        is_first = what not in self.kept
-        self.kept.setdefault(what, None)
-        return is_first
 
     def start(self, image: str, size: Size | None = None, labeler: str | None = None, **more: Any) -> Work:
         works = self.reading.works
@@ -249,6 +156,12 @@ class Export:
         self.skip(what, work.place_of(id))
 
     def skip_type(self, work: Work, type: object, id: object) -> None:
+        """Points and lines have no area to score. A type that is not known may have."""
+        if not _WITHOUT_AREA.search(str(type)) and self.reading.options.kind != self.kind:
+            message = (
+                f"Shapes of the type {type!r:.40} are not known. To skip them, set {option('kind')} to {self.kind}"
+            )
+            raise file_error(self.file, work.place_of(id), message, "ambiguous")
         self.skip_shape(work, f"shapes of the type {type!s:.40}", id)
 
     def error(self, message: str, type: str = "value_error") -> InputError:
