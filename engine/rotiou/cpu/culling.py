@@ -74,15 +74,15 @@ def fill_small_matrix(
     False if any box is refused. The arguments are flat, since Numba is slow to check the types of tuples.
     """
     prepared = np.empty((len(a) + len(b), fields))
-    rows, cols, first = prepared[: len(a)], prepared[len(a) :], np.int64(0)
-    if not prepare_rows(a, reading_a, reader_a, rows, first, len(a)):  # type: ignore[arg-type]
+    rows, cols = prepared[: len(a)], prepared[len(a) :]
+    if not prepare_rows(a, reading_a, reader_a, rows, 0, len(a)):
         return False
-    if not prepare_rows(b, reading_b, reader_b, cols, first, len(b)):  # type: ignore[arg-type]
+    if not prepare_rows(b, reading_b, reader_b, cols, 0, len(b)):
         return False
     if out.size <= _FEW_CELLS or min(len(a), len(b)) <= _SHORT_ROW or meeting_share(rows, cols) > CROWDED:
         fill_matrix(rows, cols, (overlap, penalty, flag), out)
         return True
-    fill_meeting(rows, cols, tree_over(cols, np.arange(2) * len(b)), overlap, flag, np.int64(UNLIMITED), out)  # type: ignore[arg-type]
+    fill_meeting(rows, cols, tree_over(cols, np.arange(2) * len(b)), overlap, flag, UNLIMITED, out)
     if penalty:
-        fill_matrix(rows, cols, (first, penalty, flag), out)  # type: ignore[arg-type]
+        fill_matrix(rows, cols, (0, penalty, flag), out)
     return True

@@ -42,7 +42,7 @@ def keep_peaks(
 ) -> tuple[Ints, Floats, int]:  # fmt: skip
     """The kept indices, rising, their scores, and the work done. That is -1 if a score is not finite."""
     (count, fields), share = boxes.shape, covered_share(threshold, flag)
-    tree = tree_in(memory, boxes, groups, group_count, np.bool_(True))  # type: ignore[arg-type]
+    tree = tree_in(memory, boxes, groups, group_count, True)
     found, trail = np.empty(search_space(tree), np.int64), np.empty(count + 1, np.int64)
     by_position, is_kept, finite = np.empty(count), np.zeros(count, np.bool_), True
     for position in range(count):

@@ -184,7 +184,7 @@ def tree_memory(count: int) -> Floats:
 @stage
 def tree_over(boxes: Floats, starts: Ints) -> Tree:
     """For use in a kernel, over boxes that lie group by group. A group's order depends on its own boxes alone."""
-    return _build(boxes, np.arange(len(boxes)), starts, np.bool_(True), np.empty(_room(len(boxes))))  # type: ignore[arg-type]
+    return _build(boxes, np.arange(len(boxes)), starts, True, np.empty(_room(len(boxes))))
 
 
 @kernel

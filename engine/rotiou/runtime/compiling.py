@@ -17,7 +17,20 @@ from rotiou.runtime.pointers import POINTER
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _LOOP_ARGUMENTS = (POINTER, POINTER, POINTER, types.int64, types.int64)
-_INNER: dict[str, Any] = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    """Numba would compile a function again for each constant that a kernel passes it, which LLVM folds anyway."""
+    dispatcher = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    template_for = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda arguments, keywords: template_for(list(map(_plain, arguments)), keywords)
+    return cast(Function, dispatcher)
+
+
+def _plain(kind: Any) -> Any:
+    if type(kind) in (types.Tuple, types.UniTuple):
+        return types.Tuple(list(map(_plain, kind)))
+    return types.unliteral(kind) if isinstance(kind, types.IntegerLiteral | types.BooleanLiteral) else kind
 
 
 def scalar(function: Function) -> Function:
@@ -27,23 +40,22 @@ def scalar(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """A step of CPU kernels. It allocates nothing, so the arrays that it is given need no reference counts."""
-    return cast(Function, numba.njit(_nrt=False, forceinline=True, **_INNER)(function))
+    return _compiled(function, no_cpython_wrapper=True, _nrt=False, forceinline=True)
 
 
 def routine(function: Function) -> Function:
     """A helper that is too long, or called from too many places, to be inlined at each."""
-    return cast(Function, numba.njit(_nrt=False, **_INNER)(function))
+    return _compiled(function, no_cpython_wrapper=True, _nrt=False)
 
 
 def stage(function: Function) -> Function:
     """A step of CPU kernels that may allocate. It is cached as part of the kernels that call it."""
-    return cast(Function, numba.njit(**_INNER)(function))
+    return _compiled(function, no_cpython_wrapper=True)
 
 
 def kernel(function: Function) -> Function:
     """A cached CPU entry point that releases the GIL. Callers pass one set of types, so it compiles once."""
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    return cast(Function, with_cache(dispatcher, function))
+    return cast(Function, with_cache(_compiled(function, nogil=True), function))
 
 
 def compile_loop(function: Callable[..., None], name: str, cached: bool = True) -> Any:
