@@ -65,7 +65,7 @@ def _facing(table: Table) -> Any:
 
 
 def _shape_columns(table: Table, shapes: Ints) -> dict[str, Any]:
-    scores = None if table.scores is None else table.scores[shapes].round(4).tolist()
+    scores = None if table.scores is None else table.scores[shapes].tolist()
     return {
         "labels": list(map(as_text, table.label_names)),
         "label": table.label[shapes].tolist(),

@@ -10,7 +10,7 @@ let upload = null;
 
 function showError(error) {
   const named = markOptions(error?.faults ?? []);
-  byId("export-error").textContent = error?.message.replace(/^files(?: › \d+)?: /, "") ?? "";
+  byId("export-error").textContent = error?.message.replace(/^files(: | › )/gm, "") ?? "";
   if (!error) return;
   named[0]?.focus({ preventScroll: true });
   byId("export-error").scrollIntoView({ block: "center" });

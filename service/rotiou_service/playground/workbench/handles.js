@@ -20,8 +20,8 @@ export const cornerHandles = (rings) => (rings.flat().length <= MOST_CORNER_HAND
 // The two ends of the handle that turns a shape, on the screen. An upright format has none.
 export function stalkOf(view, rings, width) {
   if (width === 4) return null;
-  const { left, right, top } = boundsOf(rings.flat());
-  const foot = project(view, width === 5 ? midpoint(rings[0][0], rings[0][1]) : [(left + right) / 2, top]);
+  const highest = rings.flat().reduce((best, point) => (point[1] < best[1] ? point : best));
+  const foot = project(view, width === 5 ? midpoint(rings[0][0], rings[0][1]) : highest);
   const along = width === 5 ? bearing(rings[0][0], rings[0][1]) : 0;
   return [foot, [foot[0] + STALK * Math.sin(along), foot[1] - STALK * Math.cos(along)]];
 }

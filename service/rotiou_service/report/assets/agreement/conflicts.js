@@ -1,6 +1,7 @@
 // Reads the columns of conflicts that report/tables.py wrote: whom each concerns, and which fit a filter.
 
 import { range, whole } from "../../../playground/common/numbers.js";
+import { NO_CLASS, tally } from "../widgets/parts.js";
 
 export const KIND_TITLES = {
   missing_annotation: "Missed",
@@ -13,7 +14,6 @@ export const KIND_TITLES = {
 };
 // As in "3 missed" and "2 extra".
 export const kindCount = (kind, count) => `${whole(count)} ${KIND_TITLES[kind].toLowerCase().replace(" box", "")}`;
-export const NO_CLASS = "(no class)";
 
 export const className = (data, index) => data.classes[index] ?? NO_CLASS;
 export const kindOf = ({ conflicts }, at) => conflicts.types[conflicts.type[at]];
@@ -56,11 +56,4 @@ export function conflictFilter(data, { kinds, label, drawnAs, mixedWith }) {
     const gave = drawnAs === "" || (data.conflicts.blamed[at] && names[0] === drawnAs);
     return gave && names.includes(label) && (mixedWith === "" || names.includes(mixedWith));
   };
-}
-
-// Distinct values with their counts, commonest first.
-export function tally(values) {
-  const counts = new Map();
-  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
-  return [...counts].sort((a, b) => b[1] - a[1]);
 }

@@ -1,15 +1,17 @@
 // The list of images, everybody's or one labeler's, and its filters.
 
-import { byId, html } from "../../../playground/common/dom.js";
+import { html } from "../../../playground/common/dom.js";
 import { counted, fixed, range, sum, whole } from "../../../playground/common/numbers.js";
 import { gallery, nameFinder } from "../viewer/gallery.js";
 import { picturesNote } from "../viewer/pictures.js";
 import { layersOn } from "../viewer/scene.js";
-import { go, link, live, param, visit } from "../widgets/address.js";
-import { badge, heat, note, searchField } from "../widgets/parts.js";
-import { KIND_TITLES, NO_CLASS, className, conflictFilter, conflictsOn, kindOf, tally } from "./conflicts.js";
+import { link, live, param, visit } from "../widgets/address.js";
+import { NO_CLASS, badge, choice, heat, note, searchField, tally } from "../widgets/parts.js";
+import { KIND_TITLES, className, conflictFilter, conflictsOn, kindOf } from "./conflicts.js";
 import { markedScene } from "./marks.js";
 
+// What a new kind or class outdates.
+const OUTDATED_BY_A_CHOICE = { as: "", with: "", page: "" };
 export const NO_FILTER = { search: "", kind: "", class: "", as: "", with: "", page: "" };
 
 // A link to the images that have such conflicts.
@@ -86,22 +88,6 @@ function results(data, labeler) {
   ];
 }
 
-// `choices` are pairs of a value and its text.
-function choice(name, title, choices, resets) {
-  function onchange({ target }) {
-    const top = () => byId("images").getBoundingClientRect().top;
-    const before = top();
-    go({ page: "", ...resets, [name]: target.value });
-    // Another labeler's view has other sections above this one.
-    scrollBy(0, top() - before);
-  }
-  return html(
-    "select",
-    { id: `filter-${name}`, "aria-label": title, onchange },
-    choices.map(([value, text]) => new Option(text, value, false, value === param(name))),
-  );
-}
-
 function filters(data, labeler) {
   const counts = tally(
     imageEntries(data, labeler)
@@ -126,10 +112,10 @@ function filters(data, labeler) {
     "div",
     { class: "filters" },
     searchField("search", "Image name", { page: "" }),
-    !data.private && choice("labeler", "Labeler", [["", "Any labeler"], ...labelers]),
+    !data.private && choice("labeler", "Labeler", [["", "Any labeler"], ...labelers], { page: "" }),
     live(["kind", "class"], () => [
-      choice("kind", "Kind of conflict", kindChoices(), { as: "", with: "" }),
-      classes.length > 1 && choice("class", "Class", [["", "Any class"], ...classes], { as: "", with: "" }),
+      choice("kind", "Kind of conflict", kindChoices(), OUTDATED_BY_A_CHOICE),
+      classes.length > 1 && choice("class", "Class", [["", "Any class"], ...classes], OUTDATED_BY_A_CHOICE),
     ]),
   );
 }

@@ -3,13 +3,13 @@
 import { html } from "../../../playground/common/dom.js";
 import { counted, fixed, whole } from "../../../playground/common/numbers.js";
 import { link, visit } from "../widgets/address.js";
-import { badge, card, intervalText, nameOf, note, tile } from "../widgets/parts.js";
+import { NO_CLASS, badge, card, intervalText, nameOf, note, pageHeader, tally, tile } from "../widgets/parts.js";
 import { withPaperForm } from "../widgets/tables.js";
-import { NO_CLASS, className, classesOf, kindCount, kindOf, tally } from "./conflicts.js";
+import { className, classesOf, kindCount, kindOf } from "./conflicts.js";
 import { handout, handoutPictures } from "./handout.js";
 import { NO_FILTER, imageEntries, imageList, imagesLink } from "./images.js";
 import { habitBadges, lengthUnit } from "./labelers.js";
-import { definitions, f1Tile, pageHeader, partsNote } from "./overview.js";
+import { definitions, f1Tile, partsNote } from "./overview.js";
 
 const EXAMPLES_A_KIND = 5;
 const KIND_MEANINGS = {

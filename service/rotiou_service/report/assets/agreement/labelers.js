@@ -16,9 +16,10 @@ import {
   note,
   searchField,
   swatch,
+  tally,
 } from "../widgets/parts.js";
 import { numberColumn, table } from "../widgets/tables.js";
-import { kindCount, tally, tiedCounts } from "./conflicts.js";
+import { kindCount, tiedCounts } from "./conflicts.js";
 import { NO_FILTER } from "./images.js";
 
 const FEWEST_WITH_SEARCH = 11;

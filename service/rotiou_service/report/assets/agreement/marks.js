@@ -2,14 +2,12 @@
 
 import { fixed, whole } from "../../../playground/common/numbers.js";
 import { sceneOf, shapesOf } from "../viewer/scene.js";
+import { NO_CLASS, isolated } from "../widgets/parts.js";
 import { sorted } from "../widgets/tables.js";
-import { KIND_TITLES, NO_CLASS, className, conflictsOn, kindOf, partiesOf } from "./conflicts.js";
+import { KIND_TITLES, className, conflictsOn, kindOf, partiesOf } from "./conflicts.js";
 
 const ANONYMOUS_COLOURS = { own: "#2f8fff", gold: "#e3d000", others: "#19b978" };
 const listFormat = new Intl.ListFormat("en-GB");
-
-// Isolated, so that right-to-left text cannot reorder the sentence around it.
-const isolated = (text) => (/^[ -~]*$/.test(text) ? text : `\u2068${text}\u2069`);
 
 function fewOf(names) {
   const distinct = sorted([...new Set(names)], (name) => name).map(isolated);

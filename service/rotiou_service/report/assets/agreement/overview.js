@@ -3,22 +3,14 @@
 import { html } from "../../../playground/common/dom.js";
 import { DOT, counted, fixed, range, sum, whole } from "../../../playground/common/numbers.js";
 import { lineChart } from "../widgets/chart.js";
-import { card, gauge, intervalText, nameOf, note, sectionLinks, tile } from "../widgets/parts.js";
-import { numberColumn, sorted, table } from "../widgets/tables.js";
+import { NO_CLASS, card, gauge, intervalText, nameOf, note, pageHeader, sectionLinks, tile } from "../widgets/parts.js";
+import { numberColumn, table } from "../widgets/tables.js";
 import { warningParts } from "../widgets/warnings.js";
 import { classTable, confusionMatrix } from "./classes.js";
-import { NO_CLASS, className } from "./conflicts.js";
+import { className } from "./conflicts.js";
 import { imageList, imagesLink } from "./images.js";
 import { labelerTable } from "./labelers.js";
 import { hasPairs, pairMap } from "./pairs.js";
-
-export const pageHeader = (title, scope, ...links) =>
-  html(
-    "header",
-    { id: "top" },
-    html("div", {}, html("h1", {}, title), html("p", { id: "scope", class: "muted" }, scope.filter(Boolean).join(DOT))),
-    html("nav", { "aria-label": "Sections" }, links),
-  );
 
 export const definitions = () =>
   html(
@@ -70,26 +62,20 @@ function headline(data) {
 }
 
 function thresholdChart(data) {
-  const points = sorted(
-    data.thresholds.filter(({ f1 }) => f1 !== null),
-    (point) => point.threshold,
-  );
+  const title = "F1 against the IoU threshold";
+  const pointOf = ({ threshold, f1 }) => [threshold, f1, `${fixed(f1)} at ${threshold}`];
+  const points = data.thresholds.filter(({ f1 }) => f1 !== null).map(pointOf);
+  if (!points.length) return card("thresholds", title, note("No boxes were compared."));
+  const span = [Math.min(points[0][0], data.threshold), Math.max(points.at(-1)[0], data.threshold)];
+  const description = `F1 is ${points.map(([, , words]) => words).join(", ")}`;
   return card(
     "thresholds",
-    "F1 against the IoU threshold",
-    !points.length
-      ? note("No boxes were compared.")
-      : [
-          note(
-            "A steep fall means the same objects, drawn loosely. The ring is this report's threshold",
-            data.target === null ? "." : "; the dashed line is the target.",
-          ),
-          lineChart(
-            "F1",
-            points.map(({ threshold, f1 }) => [threshold, f1]),
-            { ringed: [data.threshold, data.f1], target: data.target },
-          ),
-        ],
+    title,
+    note(
+      "A steep fall means the same objects, drawn loosely. The ring is this report's threshold",
+      data.target === null ? "." : "; the dashed line is the target.",
+    ),
+    lineChart(description, points, span, { ringed: data.f1 !== null && pointOf(data), target: data.target }),
   );
 }
 

@@ -1,9 +1,10 @@
 // The small parts that sections are built from.
 
-import { html } from "../../../playground/common/dom.js";
-import { DASH, fixed, percent } from "../../../playground/common/numbers.js";
+import { byId, html } from "../../../playground/common/dom.js";
+import { DASH, DOT, fixed, percent } from "../../../playground/common/numbers.js";
 import { go, param, visit, watch } from "./address.js";
 
+export const NO_CLASS = "(no class)";
 // prettier-ignore
 export const PALETTE = [
   "#2f8fff", "#ff9d1f", "#19b978", "#b877ff", "#e3d000", "#00bcd4", "#f28bd0", "#8fb339", "#b9805a", "#8795ad",
@@ -17,6 +18,17 @@ export const intervalText = (ends) => (ends ? ends.map((end) => fixed(end)).join
 
 // Never cut short, and isolated so that right-to-left text cannot reorder its neighbours.
 export const nameOf = (text) => html("bdi", { class: "name" }, text);
+
+// Isolated, so that right-to-left text cannot reorder the sentence around it.
+export const isolated = (text) => (/^[ -~]*$/.test(text) ? text : `\u2068${text}\u2069`);
+
+export const pageHeader = (title, scope, ...links) =>
+  html(
+    "header",
+    { id: "top" },
+    html("div", {}, html("h1", {}, title), html("p", { id: "scope", class: "muted" }, scope.filter(Boolean).join(DOT))),
+    html("nav", { "aria-label": "Sections" }, links),
+  );
 
 export const card = (id, title, ...content) => html("section", { id, class: "card" }, html("h2", {}, title), content);
 
@@ -63,6 +75,26 @@ export function searchField(name, title, resets) {
     oninput: () => go({ ...resets, [name]: field.value }, { replace: true }),
   });
   return watch(field, [name], () => (field.value = param(name)));
+}
+
+// A menu for the value `name` of the address. `choices` are pairs of a value and its text.
+export function choice(name, title, choices, resets = {}) {
+  const id = `choice-${name}`;
+  function onchange({ target }) {
+    const before = target.getBoundingClientRect().top;
+    go({ ...resets, [name]: target.value });
+    // It stays under the pointer, though the sections above it may change.
+    scrollBy(0, byId(id).getBoundingClientRect().top - before);
+  }
+  const options = choices.map(([value, text]) => new Option(text, value, false, value === param(name)));
+  return html("select", { id, "aria-label": title, onchange }, options);
+}
+
+// Distinct values with their counts, commonest first.
+export function tally(values) {
+  const counts = new Map();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1]);
 }
 
 export const folded = (text) => text.normalize("NFC").toLowerCase();
