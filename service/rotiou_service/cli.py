@@ -9,12 +9,12 @@ from dataclasses import MISSING, Field, fields
 from enum import IntEnum
 from typing import Any, Literal, get_args, get_origin
 
-from rotiou_service.options import AgreementOptions, ConsensusOptions, ReadOptions
+from rotiou_service.options import AgreementOptions, ConsensusOptions, EvaluationOptions, ReadOptions
 
 
 class Status(IntEnum):
     DONE = 0
-    BELOW_LEAST_F1 = 1
+    BELOW_LEAST_SCORE = 1
     BAD_INPUT = 2
     LABELER_FAILED = 3
     CRASH = 70  # EX_SOFTWARE
@@ -36,7 +36,7 @@ def _bounded(kind: type, least: float = -math.inf, most: float = math.inf) -> Ca
 
 
 def _flag_settings(field: Field[Any]) -> dict[str, Any]:
-    declared, described = field.metadata, field.metadata["description"].replace("`", "")
+    declared, described = field.metadata, field.metadata["description"].replace("`", "").replace("%", "%%")
     kind = field.type if get_origin(field.type) in (None, Literal) else get_args(field.type)[0]
     if kind is bool:
         return {"action": argparse.BooleanOptionalAction if field.default is None else "store_true", "help": described}
@@ -62,20 +62,33 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     _add_options(parser, "reading exports", ReadOptions)
 
 
-def _add_agreement(parser: argparse.ArgumentParser) -> None:
+def _add_reporting(parser: argparse.ArgumentParser, score: str) -> None:
     add = parser.add_argument
     add("--json", action="store_true", help="Print the whole report as JSON instead of a summary.")
-    add("--csv", metavar="FOLDER", help="Also write labelers, classes, images and conflicts as spreadsheets.")
+    add("--csv", metavar="FOLDER", help="Also write the report as spreadsheets.")
     add("--report", metavar="FILE", help="Also write the report as one HTML file.")
     add("--images", metavar="FOLDER", help="The pictures that the HTML report draws the boxes on.")
+    add("--fail-under", type=_bounded(float, 0, 1), metavar="SCORE", help=f"Exit with status 1 if {score} is lower.")
+
+
+def _add_evaluate(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s TRUTH DETECTIONS... --protocol P [options]"
+    _add_reporting(parser, "some model's mAP, or for icdar its F1,")
+    _add_options(parser, "evaluating", EvaluationOptions)
+    _add_reading(parser)
+
+
+def _add_agreement(parser: argparse.ArgumentParser) -> None:
+    _add_reporting(parser, "F1")
+    add = parser.add_argument
     add("--labeler", metavar="NAME", help="Make the HTML report this labeler's own, with nobody else's figures.")
-    add("--fail-under", type=_bounded(float, 0, 1), metavar="F1", help="Exit with status 1 unless F1 reaches this.")
     add("--fail-on-labeler", action="store_true", help="Exit with status 3 if some labeler fails --target.")
     _add_options(parser, "scoring", AgreementOptions)
     _add_reading(parser)
 
 
 def _add_consensus(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s PATH... --to KIND -o OUT [options]"
     purpose = "A file, or for dota and yolo_obb a new or empty folder."
     parser.add_argument("-o", "--output", required=True, metavar="OUT", help=purpose)
     _add_options(parser, "fusing and writing", ConsensusOptions)
@@ -91,6 +104,7 @@ def _add_serve(parser: argparse.ArgumentParser) -> None:
 _COMMANDS = {
     "agreement": ("Score how well the labelers of some exports agree.", _add_agreement),
     "consensus": ("Fuse the labelers' boxes and write them as one export.", _add_consensus),
+    "evaluate": ("Score detectors against the truth, which is the first export.", _add_evaluate),
     "serve": ("Start the HTTP service.", _add_serve),
 }
 

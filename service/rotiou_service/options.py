@@ -93,17 +93,23 @@ class ReadOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class MatchOptions:
-    """What makes two shapes one object. Lists and pairs are written with commas, or as JSON."""
+class ShapeOptions:
+    """Which shapes count, and as what. Lists and pairs are written with commas, or as JSON."""
+
+    gold: str | None = declare(None, "LABELER", "The labeler whose work is taken to be right.")
+    label_map: str | None = declare(None, "OLD=NEW,...", "Rename and merge classes first: vessel=ship.")
+    min_score: float | None = declare(None, "SCORE", "Leave out the boxes whose score is below this.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatchOptions(ShapeOptions):
+    """What makes two shapes one object."""
 
     threshold: float = declare(0.5, "IOU", "The IoU that a match must reach.", ge=0, le=1)
     label_thresholds: str | None = declare(None, "CLASS=IOU,...", "Another threshold for some classes: buoy=0.3.")
     tolerance: float | None = declare(
         None, "PIXELS", "Shapes also match if each one's corners are this near the other's outline.", ge=0
     )
-    label_map: str | None = declare(None, "OLD=NEW,...", "Rename and merge classes first: vessel=ship.")
-    min_score: float | None = declare(None, "SCORE", "Leave out the boxes whose score is below this.")
-    gold: str | None = declare(None, "LABELER", "The labeler whose work is taken to be right.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,3 +133,11 @@ class ConsensusOptions(MatchOptions):
     rectangles: bool = declare(False, None, "Write the smallest rectangle around each quad or polygon.")
     from_name: str | None = declare(None, "NAME", "Label Studio's labels tag: by default the export's own, or label.")
     to_name: str | None = declare(None, "NAME", "Label Studio's image tag: by default the export's own, or image.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluationOptions(ShapeOptions):
+    protocol: Literal["dota", "voc", "coco", "icdar"] = declare(MISSING, None, "How to match and to average.")
+    max_detections: int | None = declare(None, "N", "Count only so many detections of a class on an image.", ge=1)
+    intervals: bool = declare(False, None, "Give the difference between every two models a 95% interval.")
+    max_suspects: int = declare(100, "N", "The most probable label errors to list for each model.", ge=0)

@@ -14,12 +14,7 @@ def _where(error: InputError) -> str:
     first, *rest = error.loc or ("files",)
     if first == "files":
         return ", ".join(map(str, rest))
-    is_in_table = first == "images" and rest
-    return (
-        ".".join(map(str, error.loc))
-        if is_in_table
-        else " ".join(["--" + str(first).replace("_", "-"), *map(str, rest)])
-    )
+    return " ".join(["--" + str(first).replace("_", "-"), *map(str, rest)])
 
 
 @collector_paused()

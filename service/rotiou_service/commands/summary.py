@@ -4,18 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from rotiou import Agreement, Bias, Interval, LabelerScore, PartScore, Table
-from rotiou_service.commands.terminal import printable
+from rotiou_service.commands.tables import aligned, figure, span, warning_lines
 from rotiou_service.exports.values import counted
 
 _LABELERS_SHOWN, _CLASSES_SHOWN, _IMAGES_SHOWN = 20, 10, 5
-
-
-def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
-
-
-def _interval(interval: Interval | None) -> str:
-    return "-" if interval is None else f"{interval[0]:.3f} to {interval[1]:.3f}"
 
 
 def _bias(bias: Bias) -> Iterator[str]:
@@ -29,7 +21,7 @@ def _bias(bias: Bias) -> Iterator[str]:
 
 
 def _part(part: PartScore | None) -> str:
-    return "-" if part is None else f"{_figure(part.f1)} on {part.images:,}"
+    return "-" if part is None else f"{figure(part.f1)} on {part.images:,}"
 
 
 def _conflicts(counts: Iterable[tuple[str, int]]) -> str:
@@ -39,7 +31,7 @@ def _conflicts(counts: Iterable[tuple[str, int]]) -> str:
 def _labeler_row(one: LabelerScore, report: Agreement, has_parts: bool) -> list[str]:
     notes: list[str] = ["gold"] if one.labeler == report.gold else [one.verdict] if one.verdict else []
     if one.verdict and one.verdict_basis:
-        notes[0] += f" by {_figure(one.verdict_basis.f1)} without failing partners"
+        notes[0] += f" by {figure(one.verdict_basis.f1)} without failing partners"
     if one.export_mistake:
         notes.append("check the export's angles")
     elif one.bias:
@@ -47,24 +39,8 @@ def _labeler_row(one: LabelerScore, report: Agreement, has_parts: bool) -> list[
     parts = [_part(one.against_gold), _part(one.between_peers)] if has_parts else []
     # Against a named gold, a score rests only on the images that gold has too.
     images = one.against_gold.images if one.against_gold and not has_parts else one.images
-    figures = _figure(one.f1), _interval(one.f1_interval), _figure(one.precision), _figure(one.recall)
+    figures = figure(one.f1), span(one.f1_interval), figure(one.precision), figure(one.recall)
     return [str(one.labeler), *figures, *parts, f"{images:,}", f"{one.drawn:,}", ", ".join(notes)]
-
-
-def _table(heading: Sequence[str], rows: list[list[str]], total: int) -> Iterator[str]:
-    """Names go to the left and figures to the right."""
-    cells = [list(heading), *([printable(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    aligns = [
-        str.ljust if at == 0 or title in ("Notes", "Conflicts to check") else str.rjust
-        for at, title in enumerate(heading)
-    ]
-    if rows:
-        yield ""
-        for row in cells:
-            yield "  ".join(align(cell, width) for align, cell, width in zip(aligns, row, widths, strict=True)).rstrip()
-    if total > len(rows):
-        yield f"and {total - len(rows):,} more"
 
 
 def _lowest_first(f1: float | None) -> float:
@@ -72,14 +48,14 @@ def _lowest_first(f1: float | None) -> float:
 
 
 def _headline(report: Agreement) -> Iterator[str]:
-    interval = f" (95% interval {_interval(report.f1_interval)})" if report.f1_interval else ""
+    interval = f" (95% interval {span(report.f1_interval)})" if report.f1_interval else ""
     has_parts = report.against_gold is not None or report.between_peers is not None
     against = "" if report.gold is None or has_parts else f", against {report.gold}"
-    f1 = "undefined" if report.f1 is None else _figure(report.f1)
+    f1 = "undefined" if report.f1 is None else figure(report.f1)
     yield f"F1 {f1}{interval} at IoU {report.threshold:g}{against}"
     for name, part in (f"Against {report.gold}", report.against_gold), ("Between peers", report.between_peers):
         if part:
-            yield f"{name}: F1 {_figure(part.f1)} on {counted(part.images, 'image')}"
+            yield f"{name}: F1 {figure(part.f1)} on {counted(part.images, 'image')}"
 
 
 def _labelers(report: Agreement) -> Iterator[str]:
@@ -87,30 +63,30 @@ def _labelers(report: Agreement) -> Iterator[str]:
     shown = sorted(everyone, key=lambda one: _lowest_first(one.f1))[:_LABELERS_SHOWN]
     parts = ["Against gold", "Between peers"] * has_parts
     heading = "Labeler", "F1", "95% interval", "Precision", "Recall", *parts, "Images", "Boxes", "Notes"
-    yield from _table(heading, [_labeler_row(one, report, has_parts) for one in shown], len(everyone))
+    yield from aligned(heading, [_labeler_row(one, report, has_parts) for one in shown], len(everyone))
     rows = []
     for one in shown:
         mixups = ", ".join(f"{mixup.label} as {mixup.drawn_as} {mixup.count:,}" for mixup in one.confusions[:2])
         if one.conflicts:
             rows.append([str(one.labeler), _conflicts(one.conflicts.items()) + f" ({mixups})" * bool(mixups)])
-    yield from _table(("Labeler", "Conflicts to check"), rows, len(rows))
+    yield from aligned(("Labeler", "Conflicts to check"), rows)
 
 
 def _breakdowns(report: Agreement) -> Iterator[str]:
     if len(labels := report.labels or []) > 1:
         lowest = sorted(labels, key=lambda one: _lowest_first(one.f1))[:_CLASSES_SHOWN]
-        rows = [[str(one.label), _figure(one.f1), _figure(one.mean_iou)] for one in lowest]
-        yield from _table(("Class", "F1", "Mean IoU"), rows, len(labels))
+        rows = [[str(one.label), figure(one.f1), figure(one.mean_iou)] for one in lowest]
+        yield from aligned(("Class", "F1", "Mean IoU"), rows, len(labels))
     if len(sizes := report.sizes or []) > 1:
         spans = (f"{one.min_size} to {one.max_size}" if one.max_size else f"{one.min_size} or more" for one in sizes)
-        rows = [[span, _figure(one.f1)] for span, one in zip(spans, sizes, strict=True)]
-        yield from _table(("Size in pixels", "F1"), rows, len(rows))
+        rows = [[name, figure(one.f1)] for name, one in zip(spans, sizes, strict=True)]
+        yield from aligned(("Size in pixels", "F1"), rows)
     attributes = sorted((one for one in report.attributes or [] if one.compared), key=lambda one: one.agreement or 0)
     rows = [
-        [one.name, f"{one.compared:,}", _figure(one.agreement), _figure(one.alpha), _figure(one.similarity)]
+        [one.name, f"{one.compared:,}", figure(one.agreement), figure(one.alpha), figure(one.similarity)]
         for one in attributes[:_CLASSES_SHOWN]
     ]
-    yield from _table(("Attribute", "Compared", "Equal", "Alpha", "Similarity"), rows, len(attributes))
+    yield from aligned(("Attribute", "Compared", "Equal", "Alpha", "Similarity"), rows, len(attributes))
 
 
 def summary(report: Agreement, table: Table) -> Iterator[str]:
@@ -119,19 +95,17 @@ def summary(report: Agreement, table: Table) -> Iterator[str]:
     drawn = sum(one.drawn for one in report.labelers) if report.labelers else int((~table.ignore).sum())
     yield (
         f"{counted(len(table.labeler_names), 'labeler')}, {counted(len(table.image_ids), 'image')}, "
-        f"{counted(drawn, 'box')}; mean IoU of matches {_figure(report.mean_iou)}, "
-        f"class alpha {_figure(report.class_alpha)}"
+        f"{counted(drawn, 'box')}; mean IoU of matches {figure(report.mean_iou)}, "
+        f"class alpha {figure(report.class_alpha)}"
     )
     yield from _labelers(report)
     yield from _breakdowns(report)
     worst = [
         one for one in (report.images or [])[:_IMAGES_SHOWN] if one.f1 is not None and (one.f1 < 1 or one.conflicts)
     ]
-    rows = [[str(one.id), _figure(one.f1), f"{one.conflicts:,}"] for one in worst]
-    yield from _table(("Review first", "F1", "Conflicts"), rows, len(rows))
+    rows = [[str(one.id), figure(one.f1), f"{one.conflicts:,}"] for one in worst]
+    yield from aligned(("Review first", "F1", "Conflicts"), rows)
     if conflicts := Counter(conflict.type for conflict in report.conflicts or []):
         yield ""
         yield f"Conflicts: {_conflicts(conflicts.most_common())}"
-    if report.warnings:
-        yield ""
-        yield from (f"Warning: {warning}" for warning in report.warnings)
+    yield from warning_lines(report.warnings)

@@ -75,12 +75,14 @@ def settle_missing(exports: list[Export], names: list[list[str]], images: Images
         if has_shapes[work.number]
     }
     for export, own, missing in zip(exports, names, choices, strict=True):
-        if missing is None and not all(work.is_answer for work in export.works):
+        if missing is None and not reading.as_detections and not all(work.is_answer for work in export.works):
             _ask_about_blanks(export, own, drawn)
         elif missing == "unseen":
             for work, name in zip(export.works, own, strict=True):
                 if not work.is_answer:
                     del images[name][work.labeler]
     for export, missing in zip(exports, choices, strict=True):
+        if missing is None and reading.as_detections:
+            missing = "unseen" if export.works else "empty"  # A model that found nothing at all is still scored.
         if missing != "unseen":
             _settle_unlisted(export, images, missing)

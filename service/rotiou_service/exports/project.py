@@ -17,7 +17,7 @@ from rotiou_service.exports.pairing import pair_images
 from rotiou_service.exports.reading import Dialect, Reading, Skipped
 from rotiou_service.exports.recognition import finish_reading, read_source
 from rotiou_service.exports.sources import Source, sources_of_paths, sources_of_uploads
-from rotiou_service.exports.values import some
+from rotiou_service.exports.values import file_error, some
 from rotiou_service.options import ReadOptions
 
 Progress = Callable[[int, int], None]
@@ -44,6 +44,8 @@ class Project:
     works: Images
     """Where each annotation came from."""
     dialect: Dialect
+    first_labelers: list[str]
+    """Those of the first export."""
     links: list[str]
     """The links that were followed to files or folders elsewhere."""
 
@@ -64,6 +66,14 @@ class Project:
         if found is None or found not in names:
             raise InputError((option,), f"No labeler is called {given!r:.80}; there are {some(names, 10)}")
         return found
+
+    def located(self, error: InputError) -> InputError:
+        """The same error at its file, if the engine placed it in the table."""
+        match error.loc:
+            case "images", int(image), "annotations", int(annotation), *_:
+                works = list(self.works[str(self.table.image_ids[image])].values())[annotation]
+                return file_error(works[0].file, works[0].place, error.msg, error.type) if works else error
+        return error
 
     def warnings(self) -> Iterator[str]:
         by_cause: dict[str, list[Skipped]] = {}
@@ -94,6 +104,8 @@ def _read(sources: list[Source], reading: Reading, progress: Progress | None) ->
     images = pair_images(reading)
     label_names, class_names = name_classes(reading)
     table, unscaled = assemble(reading, images, label_names)
+    first = reading.exports[0]
+    first_labelers = sorted(({work.labeler for work in first.works} or {first.name}) & {*table.labeler_names})
     reading.exports.clear()  # They and the reading refer to each other, which would keep its columns alive.
     return Project(
         table=table,
@@ -106,20 +118,29 @@ def _read(sources: list[Source], reading: Reading, progress: Progress | None) ->
         text_attributes=sorted(reading.text_attributes.intersection(table.attributes or ())),
         works=images,
         dialect=reading.dialect,
+        first_labelers=first_labelers,
         links=[link for source in sources for link in source.links],
     )
 
 
 @collector_paused()
-def read_paths(paths: Sequence[str | Path], options: ReadOptions, progress: Progress | None = None) -> Project:
-    """Each path is a file, a folder or a zip. `progress` is told the bytes read so far, and their total."""
+def read_paths(
+    paths: Sequence[str | Path], options: ReadOptions, progress: Progress | None = None, *, as_detections: bool = False
+) -> Project:
+    """Each path is a file, a folder or a zip. `progress` is told the bytes read so far, and their total.
+
+    With `as_detections`, the exports are a truth and its detectors, who found nothing where they list nothing.
+    """
     with ExitStack() as stack:
-        return _read(sources_of_paths(list(map(Path, paths)), Unpacker(stack, options)), Reading(options), progress)
+        sources = sources_of_paths(list(map(Path, paths)), Unpacker(stack, options))
+        return _read(sources, Reading(options, as_detections=as_detections), progress)
 
 
 @collector_paused()
-def read_uploads(uploads: list[tuple[str, bytes]], options: ReadOptions, max_bytes: int, max_boxes: int) -> Project:
+def read_uploads(
+    uploads: list[tuple[str, bytes]], options: ReadOptions, max_bytes: int, max_boxes: int, *, as_detections: bool = False
+) -> Project:
     """Uploads whose names begin with the same folder are one export. `max_bytes` bounds what all zips unpack to."""
     with ExitStack() as stack:
         sources = sources_of_uploads(uploads, Unpacker(stack, options, max_bytes))
-        return _read(sources, Reading(options, max_boxes), None)
+        return _read(sources, Reading(options, max_boxes, as_detections), None)

@@ -65,6 +65,7 @@ class Dialect:
 class Reading:
     options: ReadOptions
     max_boxes: float = math.inf
+    as_detections: bool = False
     exports: list["Export"] = field(default_factory=list)
     works: list[Work] = field(default_factory=list)
     shapes: Shapes = field(default_factory=Shapes)

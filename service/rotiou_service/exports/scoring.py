@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from rotiou import Agreement, InputError, Table, agreement
+from rotiou import Agreement, InputError, Name, Table, agreement
 from rotiou_service.exports.option_values import listed, paired
 from rotiou_service.exports.project import Project
 from rotiou_service.exports.values import number, some
-from rotiou_service.options import MatchOptions, option
+from rotiou_service.options import ShapeOptions, option
 
 # Labelers who share nothing but the task still match more than this. Too few boxes prove nothing.
 _NEXT_TO_NOTHING, _ENOUGH_BOXES = 0.1, 10
@@ -32,7 +32,7 @@ def match_rules(
     return rules | {"label_thresholds": label_thresholds, "label_map": label_map}
 
 
-def scored_table(project: Project, options: MatchOptions) -> Table:
+def scored_table(project: Project, options: ShapeOptions) -> Table:
     """Without the shapes below `min_score`, and with the classes of `label_map`: what a report is drawn from."""
     return project.table.filtered(options.min_score, match_rules(project, label_map=options.label_map)["label_map"])
 
@@ -44,17 +44,21 @@ def _unused_classes(project: Project, rules: dict[str, Any]) -> Iterator[str]:
             yield f"{option(name)} names {some(unknown)}, which is the class of no shape."
 
 
+def misread_warning(labelers: Sequence[Name]) -> str:
+    who = f"The shapes of {some(labelers, 10)} match" if labelers else "The labelers' shapes match"
+    return (
+        f"{who} next to nothing of the others' on the same images, so an export may be misread. Check its "
+        f"{option('columns')}, its angles, the {option('image_size')}, its classes, and how images were paired."
+    )
+
+
 def _maybe_misread(report: Agreement) -> Iterator[str]:
     def is_suspect(matches: int, boxes: int) -> bool:
         return boxes >= _ENOUGH_BOXES and 2 * matches < _NEXT_TO_NOTHING * boxes
 
     labelers = [one.labeler for one in report.labelers or () if one.drawn and is_suspect(one.matches, one.boxes)]
     if labelers or is_suspect(report.matches, report.boxes):
-        who = f"The shapes of {some(labelers, 10)} match" if labelers else "The labelers' shapes match"
-        yield (
-            f"{who} next to nothing of the others' on the same images, so an export may be misread. Check its "
-            f"{option('columns')}, its angles, the {option('image_size')}, its classes, and how images were paired."
-        )
+        yield misread_warning(labelers)
 
 
 def score_project(

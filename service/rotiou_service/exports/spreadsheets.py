@@ -1,12 +1,13 @@
-"""The agreement report as CSV files, for a spreadsheet."""
+"""Reports as CSV files, for a spreadsheet."""
 
 from collections.abc import Iterator
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any, get_args
 
 import numpy as np
 
-from rotiou import Agreement, Conflict, ConflictType, InputError, LabelerScore, Name, Table
+from rotiou import Agreement, Conflict, ConflictType, Evaluation, InputError, LabelerScore, Name, Table
 from rotiou_service.exports.csv_files import csv_bytes
 from rotiou_service.exports.project import Project
 
@@ -24,11 +25,22 @@ _HEADERS = {
         *("other_labelers", "other_classes", "other_box_ids", "attribute", "values"),
     ),
 }
+_COUNTS = "precision", "recall", "f1", "matches", "truths", "detections", "best_f1", "best_score"
+_ERRORS = "duplicate", "wrong_class", "badly_placed", "background", "missed"
+_MAPS = "map", "map50", "map75", "map_small", "map_medium", "map_large"
+_SUSPECT = "type", "confidence", "truth_id", "truth_label", "detection_id", "detection_label", "score"
+_EVALUATION_HEADERS = {
+    "models.csv": ("model", *_MAPS, *_COUNTS, *_ERRORS),
+    "classes.csv": ("model", "class", "ap", *_COUNTS, *_ERRORS),
+    "curves.csv": ("model", "class", "recall", "precision", "score"),
+    "suspects.csv": ("model", "image", "task", *_SUSPECT),
+    "differences.csv": ("model", "other_model", "difference", "low", "high"),
+}
 
 
 def is_spreadsheet(start: bytes, end: bytes) -> bool:
     """Whether a file that starts so is one of these."""
-    return start.startswith(tuple(csv_bytes(header, ()) for header in _HEADERS.values()))
+    return start.startswith(tuple(csv_bytes(header, ()) for header in (*_HEADERS.values(), *_EVALUATION_HEADERS.values())))
 
 
 def _joined(values: Any) -> str:
@@ -101,3 +113,26 @@ def spreadsheets(report: Agreement, source: Project | Table) -> dict[str, bytes]
         _conflicts(report.conflicts, table, project),
     )
     return {name: csv_bytes(header, own) for (name, header), own in zip(_HEADERS.items(), rows, strict=True)}
+
+
+def evaluation_spreadsheets(evaluation: Evaluation, project: Project | None = None) -> dict[str, bytes]:
+    """By file name."""
+    counts, maps = attrgetter(*_COUNTS, *(f"errors.{name}" for name in _ERRORS)), attrgetter(*_MAPS)
+    classes = [(model.labeler, one) for model in evaluation.models for one in model.labels]
+    rows = (
+        ([model.labeler, *maps(model), *counts(model)] for model in evaluation.models),
+        ([model, one.label, one.ap, *counts(one)] for model, one in classes),
+        (
+            [model, one.label, *point]
+            for model, one in classes
+            if one.curve
+            for point in zip(one.curve.recall, one.curve.precision, one.curve.score, strict=True)
+        ),
+        (
+            [model.labeler, one.image, _task(project, one.image, evaluation.gold), *attrgetter(*_SUSPECT)(one)]
+            for model in evaluation.models
+            for one in model.suspects
+        ),
+        ([*one.models, one.difference, *(one.interval or (None, None))] for one in evaluation.differences or ()),
+    )
+    return {name: csv_bytes(header, own) for (name, header), own in zip(_EVALUATION_HEADERS.items(), rows, strict=True)}

@@ -119,6 +119,9 @@ def add_annotation(export: Export, work: Work, annotation: Json, label: str | in
             parts = [[points_of(ring)] for ring in rings]
             export.add_geometry(work, {"type": "MultiPolygon", "coordinates": parts}, *rest)
     elif mask and isinstance(mask, dict) and not (ignore and box):
+        if export.reading.as_detections and not ignore:
+            message = f"Masks cannot be evaluated. Set {option('coco_shapes')} to bbox to evaluate their boxes"
+            raise export.error(message, "ambiguous")
         export.add_mask(work, corners_of_xywh(box) if box else bounds_of_coco_mask(mask), label, id)
     elif len(box) == 4:
         angle = rotation if is_usual or number(rotation) else _other_angle(export, annotation)

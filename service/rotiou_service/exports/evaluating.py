@@ -1,0 +1,48 @@
+"""Scores a project's detectors against its truth."""
+
+from dataclasses import replace
+
+from rotiou import Evaluation, InputError, evaluate
+from rotiou_service.exports.project import Project
+from rotiou_service.exports.scoring import match_rules, misread_warning
+from rotiou_service.exports.values import some
+from rotiou_service.options import EvaluationOptions, option
+
+_AREAS = "map_small", "map_medium", "map_large"
+
+
+def _truth(project: Project, given: str | None) -> str:
+    if given is not None:
+        return project.labeler(given, "gold")
+    if project.gold in project.first_labelers:
+        return project.gold
+    if len(project.first_labelers) != 1:
+        message = (
+            f"The first export is the truth, but its labelers are {some(project.first_labelers, 10) or 'none'}. Name "
+            f"one, or set {option('labeler_names')} to path if they shared the work"
+        )
+        raise InputError(("gold",), message, "ambiguous")
+    return project.first_labelers[0]
+
+
+def evaluate_project(project: Project, options: EvaluationOptions) -> Evaluation:
+    """Read the project with `as_detections`. The truth is its first export, unless `gold` names another labeler."""
+    truth, renaming = _truth(project, options.gold), match_rules(project, label_map=options.label_map)["label_map"]
+    if project.table.labeler_names == [truth]:
+        raise InputError(("files",), "Give the truth, and then the detections of at least one model", "missing")
+    try:
+        evaluation = evaluate(project.table, **vars(options) | {"gold": truth, "label_map": renaming})
+    except InputError as error:
+        located = project.located(error)
+        if error.type == "unknown_image":
+            remedy = f". If the truth leaves out its empty images, set {option('missing_files')} to {truth}=empty"
+            located = InputError(located.loc, located.msg + remedy, error.type)
+        raise located from None
+    warnings = list(project.warnings())
+    if suspect := [one.labeler for one in evaluation.models if one.truths >= 10 <= one.detections and not one.matches]:
+        warnings.append(misread_warning(suspect))
+    if options.protocol == "coco" and (project.unscaled or project.dialect.is_on_map):
+        evaluation.models = [replace(one, map_small=None, map_medium=None, map_large=None) for one in evaluation.models]
+        warnings.append(f"{', '.join(_AREAS)} are undefined: they need pixels. Set {option('image_size')}.")
+    evaluation.warnings[:0] = warnings
+    return evaluation
