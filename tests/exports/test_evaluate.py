@@ -46,7 +46,9 @@ def test_the_summary_the_status_and_the_files(capsys, tmp_path):
     assert out.splitlines()[3].split()[:2] == ["model", "0.250"]
     assert "mAP of model is 0.25" in err
     with (tmp_path / "sheets/models.csv").open(encoding="utf-8-sig") as stream:
-        assert [(one["map"], one["background"], one["missed"]) for one in csv.DictReader(stream)] == [("0.25", "1", "1")]
+        assert [(one["map"], one["background"], one["missed"]) for one in csv.DictReader(stream)] == [
+            ("0.25", "1", "1")
+        ]
     assert (tmp_path / "page.html").read_text().startswith("<!doctype html>")
 
 
@@ -66,7 +68,9 @@ def test_a_fault_names_its_file(tmp_path, capsys, files, words):
 def test_dota_gives_the_devkits_figures(samples, tmp_path, capsys):
     names = [f"{name}.txt" for name in ("P0003", "P0004", "P0007", "P0019")]
     saving.write(tmp_path, {f"labels/{name}": (samples / "dota" / name).read_bytes() for name in names})
-    (wanted,) = (row for key, row in json.loads((samples / "expected.json").read_text())["evaluate"].items() if "dota" in key)
+    (wanted,) = (
+        row for key, row in json.loads((samples / "expected.json").read_text())["evaluate"].items() if "dota" in key
+    )
     for protocol, figure in wanted.items():
         (model,) = evaluated(capsys, "labels", samples / "dota_task1", "--protocol", protocol)
         assert model["map"] == pytest.approx(figure, abs=0.001)  # Equal scores may fall in another order.
@@ -75,10 +79,14 @@ def test_dota_gives_the_devkits_figures(samples, tmp_path, capsys):
 @pytest.mark.parametrize(("folder", "detections"), [("icdar15", "pixellink"), ("ctw1500", "detections")])
 def test_text_detectors_get_their_published_figures(samples, capsys, folder, detections):
     wanted = json.loads((samples / "expected.json").read_text())["evaluate"][folder]
-    (model,) = evaluated(capsys, samples / folder / "gt.zip", samples / folder / f"{detections}.zip", "--protocol=icdar")
+    (model,) = evaluated(
+        capsys, samples / folder / "gt.zip", samples / folder / f"{detections}.zip", "--protocol=icdar"
+    )
     assert {name: model[name] for name in wanted} == pytest.approx(wanted, abs=1e-12)
 
 
 def test_agreement_excuses_words_in_unreadable_regions_as_icdar_does(samples, capsys):
-    assert main(["agreement", *(str(samples / "icdar15" / name) for name in ("gt.zip", "pixellink.zip")), "--json"]) == 0
+    assert (
+        main(["agreement", *(str(samples / "icdar15" / name) for name in ("gt.zip", "pixellink.zip")), "--json"]) == 0
+    )
     assert round(json.loads(capsys.readouterr().out)["f1"], 4) == 0.8227

@@ -83,6 +83,16 @@ def test_a_video_box_moves_between_key_frames_while_it_is_enabled():
     assert (len(found), found["east/frame_000002", "2"]["ids"]) == (24, [])
 
 
+def test_a_later_answer_to_a_video_replaces_every_frame_of_the_earlier():
+    def on(frame, id):
+        key = {"frame": frame, "enabled": False, "x": 0, "y": 0, "width": 10, "height": 10}
+        return answer(1, {"id": "v", "value": {"sequence": [key]}}, id=id)
+
+    files = {"p.json": [task(on(3, 1), on(5, 2), data={"video": "a.mp4"})]}
+    for repeats, wanted in ("latest", {("4", "1")}), ("separate", {("2", "1"), ("4", "1 #2")}):
+        assert {(image[-1], name) for (image, name), count in counts(read(files, repeats=repeats)).items() if count} == wanted
+
+
 def test_pages_of_the_api_are_one_export():
     pages = {f"p/{name}.json": {"total": 2, "tasks": [task(answer(1), image=f"{name}.jpg")]} for name in "ab"}
     assert counts(read(pages)) == {("a", "1"): 0, ("b", "1"): 0}

@@ -53,6 +53,8 @@ def run(arguments: Namespace) -> int:
         if is_summary_alone and arguments.include is None and len(project.table.label) > _LARGE:
             options["include"] = [section for section in get_args(Section) if section != "conflicts"]
         report = score_project(project, **options)
-        reports.write(lambda: _page(arguments, report, project, reports.pictures), lambda: spreadsheets(report, project))
+        reports.write(
+            lambda: _page(arguments, report, project, reports.pictures), lambda: spreadsheets(report, project)
+        )
     show(arguments, report, summary(report, project.table))
     return _status(arguments, report)

@@ -66,5 +66,7 @@ def run(arguments: Namespace) -> int:
         )
     show(arguments, evaluation, _summary(evaluation))
     title, name = ("F1", "f1") if evaluation.protocol == "icdar" else ("mAP", "map")
-    short = [falls_short(f"{title} of {one.labeler}", getattr(one, name), arguments.fail_under) for one in evaluation.models]
+    short = [
+        falls_short(f"{title} of {one.labeler}", getattr(one, name), arguments.fail_under) for one in evaluation.models
+    ]
     return Status.BELOW_LEAST_SCORE if any(short) else Status.DONE

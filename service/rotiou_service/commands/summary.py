@@ -1,9 +1,9 @@
 """The agreement report as a screenful of text."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from rotiou import Agreement, Bias, Interval, LabelerScore, PartScore, Table
+from rotiou import Agreement, Bias, LabelerScore, PartScore, Table
 from rotiou_service.commands.tables import aligned, figure, span, warning_lines
 from rotiou_service.exports.values import counted
 

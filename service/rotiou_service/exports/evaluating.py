@@ -1,6 +1,7 @@
 """Scores a project's detectors against its truth."""
 
 from dataclasses import replace
+from typing import Any
 
 from rotiou import Evaluation, InputError, evaluate
 from rotiou_service.exports.project import Project
@@ -30,8 +31,9 @@ def evaluate_project(project: Project, options: EvaluationOptions) -> Evaluation
     truth, renaming = _truth(project, options.gold), match_rules(project, label_map=options.label_map)["label_map"]
     if project.table.labeler_names == [truth]:
         raise InputError(("files",), "Give the truth, and then the detections of at least one model", "missing")
+    keywords: dict[str, Any] = vars(options) | {"gold": truth, "label_map": renaming}
     try:
-        evaluation = evaluate(project.table, **vars(options) | {"gold": truth, "label_map": renaming})
+        evaluation = evaluate(project.table, **keywords)
     except InputError as error:
         located = project.located(error)
         if error.type == "unknown_image":

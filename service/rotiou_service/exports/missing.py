@@ -5,7 +5,7 @@ from itertools import groupby
 import numpy as np
 
 from rotiou_service.exports.export import Export
-from rotiou_service.exports.option_values import for_export
+from rotiou_service.exports.option_values import for_export, names_export
 from rotiou_service.exports.reading import Work
 from rotiou_service.exports.values import counted, file_error, some
 from rotiou_service.options import option
@@ -45,8 +45,10 @@ def _ask_about_blanks(export: Export, names: list[str], drawn: set[str]) -> None
 
 def _settle_unlisted(export: Export, images: Images, missing: str | None) -> None:
     labelers = {work.labeler for work in export.works} or {export.name}
-    if export.lists_images and (missing is None or labelers != {export.name}):
-        return  # An export that names its own labelers also says who was given which image.
+    # An export that names its own labelers also says who was given which image, unless the option is about it alone.
+    is_meant = labelers == {export.name} or names_export(export.reading.options, "missing_files", export.name)
+    if export.lists_images and (missing is None or not is_meant):
+        return
     for labeler in sorted(labelers):
         lacking = [image for image, by_labeler in images.items() if by_labeler and labeler not in by_labeler]
         if lacking and missing is None:

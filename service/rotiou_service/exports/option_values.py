@@ -44,6 +44,10 @@ def for_export(options: ReadOptions, name: str, export: str) -> str | None:
     return values.get(export) or values.get("") or None
 
 
+def names_export(options: ReadOptions, name: str, export: str) -> bool:
+    return export in _by_export(options, name)
+
+
 def check_by_export(options: ReadOptions, exports: Collection[str]) -> None:
     for name in _BY_EXPORT:
         if unknown := _by_export(options, name).keys() - {"", *exports}:

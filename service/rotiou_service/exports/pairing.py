@@ -25,19 +25,35 @@ def _listed_twice(work: Work, earlier: Work, image: str, same_export: bool) -> E
     return file_error(work.file, work.place, message, "collision")
 
 
-def _settle_repeats(by_labeler: dict[str, list[Work]], labeler: str, reading: Reading) -> None:
-    """One person's several answers: to one task, or to tasks that show the same picture."""
-    *earlier, latest = answers = sorted(by_labeler[labeler], key=lambda work: work.age or ())
+def _name_repeats(answers: list[Work], reading: Reading) -> list[str | None]:
+    """The labeler of each of one person's answers to the same thing, oldest first. None leaves an answer out."""
+    labeler = answers[0].labeler
     if reading.options.repeats == "separate" and labeler != reading.gold:
-        for at, work in enumerate(answers, 1):
-            work.labeler = f"{labeler} #{at}" if at > 1 else labeler
-            by_labeler[work.labeler] = [work]
-        return
+        return [f"{labeler} #{at}" if at > 1 else labeler for at in range(1, len(answers) + 1)]
     what = f"earlier annotations of an image by the same labeler, which {option('repeats')} can keep"
     if labeler == reading.gold:
         what = "earlier ground truths of an image"
-    reading.skipped += [Skipped(work.file, work.place, what) for work in earlier]
-    by_labeler[labeler] = [latest]
+    reading.skipped += [Skipped(work.file, work.place, what) for work in answers[:-1]]
+    return [*[None] * (len(answers) - 1), labeler]
+
+
+def _oldest_first(works: list[Work]) -> list[Work]:
+    return sorted(works, key=lambda work: work.age or ())
+
+
+def _settle_repeated_videos(export: Export) -> None:
+    """An answer to a video stands or falls whole. Its works share one `age` object."""
+    by_video: dict[tuple[str, str], list[Work]] = defaultdict(list)
+    for work, _, _ in export.frames_listed:
+        if work.age:
+            by_video[work.part, work.labeler].append(work)
+    labelers: dict[int, str | None] = {}
+    for answers in (_oldest_first(works) for works in by_video.values() if len(works) > 1):
+        labelers |= zip((id(work.age) for work in answers), _name_repeats(answers, export.reading), strict=True)
+    for work in export.works if labelers else ():
+        work.labeler = labelers.get(id(work.age), work.labeler) or ""
+    export.works = [work for work in export.works if work.labeler]
+    export.frames_listed = [listed for listed in export.frames_listed if listed[0].labeler]
 
 
 def _gather(exports: list[Export], names: list[list[str]], reading: Reading) -> Images:
@@ -56,7 +72,10 @@ def _gather(exports: list[Export], names: list[list[str]], reading: Reading) -> 
                     raise _listed_twice(work, works[0], image, same_export)
             works.append(work)
     for image, labeler in repeated:
-        _settle_repeats(images[image], labeler, reading)
+        answers = _oldest_first(images[image][labeler])
+        for work, name in zip(answers, _name_repeats(answers, reading), strict=True):
+            if name:
+                work.labeler, images[image][name] = name, [work]
     return images
 
 
@@ -97,6 +116,8 @@ def _check_images_in_common(exports: list[Export], names: list[list[str]], image
 
 def pair_images(reading: Reading) -> Images:
     exports, pair_by = reading.exports, reading.options.pair_by
+    for export in exports:
+        _settle_repeated_videos(export)
     if pair_by == "order":
         names, ordered = names_by_order(exports)
     else:

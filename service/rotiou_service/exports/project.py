@@ -138,7 +138,12 @@ def read_paths(
 
 @collector_paused()
 def read_uploads(
-    uploads: list[tuple[str, bytes]], options: ReadOptions, max_bytes: int, max_boxes: int, *, as_detections: bool = False
+    uploads: list[tuple[str, bytes]],
+    options: ReadOptions,
+    max_bytes: int,
+    max_boxes: int,
+    *,
+    as_detections: bool = False,
 ) -> Project:
     """Uploads whose names begin with the same folder are one export. `max_bytes` bounds what all zips unpack to."""
     with ExitStack() as stack:

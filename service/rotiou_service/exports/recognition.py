@@ -109,6 +109,8 @@ def _unrecognised(export: Export, file: File, syntax: Syntax, document: Any) -> 
         return _UNKNOWN
     if not document.sample:
         return _UNKNOWN if document.titles else _EMPTY
+    if all(len(fields) < 4 for _, fields in document.sample) and not document.header:
+        return _UNKNOWN
     export.place = f"line {document.sample[0][0]}"
     message = f"Its columns are not those of a known kind, or could be those of several. {advice(export, document)}"
     error = export.error(
@@ -127,7 +129,7 @@ def _read_file(export: Export, file: File, encoding: str | None) -> str:
         strays.read_class_list(export, file)
         return _STRAY
     export.stem, suffix = split_suffix(file.path)
-    if strays.DOCUMENT.fullmatch(name) or (suffix not in _SYNTAXES and is_picture(name)):
+    if strays.is_document(name, file) or (suffix not in _SYNTAXES and is_picture(name)):
         return _STRAY
     if suffix == ".zip":
         return _UNKNOWN

@@ -40,7 +40,9 @@ _EVALUATION_HEADERS = {
 
 def is_spreadsheet(start: bytes, end: bytes) -> bool:
     """Whether a file that starts so is one of these."""
-    return start.startswith(tuple(csv_bytes(header, ()) for header in (*_HEADERS.values(), *_EVALUATION_HEADERS.values())))
+    return start.startswith(
+        tuple(csv_bytes(header, ()) for header in (*_HEADERS.values(), *_EVALUATION_HEADERS.values()))
+    )
 
 
 def _joined(values: Any) -> str:

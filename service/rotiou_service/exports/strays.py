@@ -5,6 +5,8 @@ import re
 
 import yaml
 
+from rotiou_service.exports.csv_files import csv_bytes
+from rotiou_service.exports.formats.yolo import REVIEW_FILE, REVIEW_HEADER
 from rotiou_service.exports.documents import as_utf8
 from rotiou_service.exports.export import Export
 from rotiou_service.exports.files import File
@@ -13,15 +15,21 @@ from rotiou_service.exports.values import name_of
 from rotiou_service.options import option
 
 CLASS_LIST = re.compile(r"(predefined_)?classes\.txt|.*\.(names|ya?ml)", re.IGNORECASE)
-DOCUMENT = re.compile(
+_DOCUMENT = re.compile(
     r"readme(\..*)?|licen[cs]e(\.txt)?|(notes|dataset_meta)\.json|label_?(map|colors)\.txt"
-    r"|(filestate|rec_gt)\.txt|review\.csv",
+    r"|(filestate|rec_gt)\.txt",
     re.IGNORECASE,
 )
 # These are passed over only if they hold no boxes, as an image can have such a name too.
 NAME_LIST = re.compile(r"(train|val|valid|test|trainval|default|labels)\.txt", re.IGNORECASE)
 
 _LONGEST_CLASS_LIST = 1 << 18
+
+
+def is_document(name: str, file: File) -> bool:
+    if name == REVIEW_FILE:
+        return file.read().startswith(csv_bytes(REVIEW_HEADER, ()))
+    return _DOCUMENT.fullmatch(name) is not None
 
 
 def read_class_list(export: Export, file: File) -> None:

@@ -75,6 +75,8 @@ class _Video:
             frames = self.listed[""] = _frames_of(job)
             if frames:
                 self.export.kept["cvat_frames"] = frames, job.tag == "task"
+        if len(self.listed) == 1:  # One subset needs no name.
+            self.listed = {"": next(iter(self.listed.values()))}
         sizes = {size_of(one.findtext("width"), one.findtext("height")) for one in meta.iter("original_size")}
         self.size = sizes.pop() if len(sizes) == 1 else None
         for attribute in meta.iter("attribute"):

@@ -17,6 +17,8 @@ from rotiou_service.exports.rows.text import Text, are_fractions, leading_number
 from rotiou_service.exports.values import number
 from rotiou_service.options import option
 
+REVIEW_FILE, REVIEW_HEADER = "review.csv", ("file", "line", "class", "score")
+
 _MOST_CLASSES = 100_000
 
 
@@ -128,7 +130,7 @@ def _write(writing: Writing) -> dict[str, bytes]:
         for line, one in enumerate(picture.objects, 1)
         if one.review
     ]
-    files["review.csv"] = csv_bytes(("file", "line", "class", "score"), doubtful)
+    files[REVIEW_FILE] = csv_bytes(REVIEW_HEADER, doubtful)
     data = {"train": "images", "val": "images", "names": dict(enumerate(names))}
     files["data.yaml"] = yaml.safe_dump(data, allow_unicode=True, sort_keys=False, encoding="utf-8")
     return files | {"classes.txt": "".join(f"{name}\n" for name in names).encode()}
