@@ -90,7 +90,9 @@ def test_a_later_answer_to_a_video_replaces_every_frame_of_the_earlier():
 
     files = {"p.json": [task(on(3, 1), on(5, 2), data={"video": "a.mp4"})]}
     for repeats, wanted in ("latest", {("4", "1")}), ("separate", {("2", "1"), ("4", "1 #2")}):
-        assert {(image[-1], name) for (image, name), count in counts(read(files, repeats=repeats)).items() if count} == wanted
+        assert {
+            (image[-1], name) for (image, name), count in counts(read(files, repeats=repeats)).items() if count
+        } == wanted
 
 
 def test_pages_of_the_api_are_one_export():

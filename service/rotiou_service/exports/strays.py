@@ -6,10 +6,10 @@ import re
 import yaml
 
 from rotiou_service.exports.csv_files import csv_bytes
-from rotiou_service.exports.formats.yolo import REVIEW_FILE, REVIEW_HEADER
 from rotiou_service.exports.documents import as_utf8
 from rotiou_service.exports.export import Export
 from rotiou_service.exports.files import File
+from rotiou_service.exports.formats.yolo import REVIEW_FILE, REVIEW_HEADER
 from rotiou_service.exports.option_values import for_export
 from rotiou_service.exports.values import name_of
 from rotiou_service.options import option
