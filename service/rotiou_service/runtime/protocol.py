@@ -33,6 +33,11 @@ class Protocol(HttpToolsProtocol):
         # What the server last found this connection waiting for, with how many bytes moved, and until when it may.
         self._wait: tuple[Any, int, float] = None, 0, 0.0
 
+    def connection_lost(self, exc: Exception | None) -> None:
+        # Or the two would keep each other, and what was read of a refused body, until the collector's next full run.
+        self.transport.close = self.transport.inner.close
+        super().connection_lost(exc)
+
     def data_received(self, data: bytes) -> None:
         self._received += len(data)
         while data:

@@ -36,7 +36,7 @@ def _tune_process() -> None:
     sys.setswitchinterval(0.001)
     # glibc hands freed memory back, to be faulted in again by the next request, unless it has once seen a larger
     # block freed. This one is never touched, and saves 7% of a 1000 x 1000 matrix.
-    np.empty(31 * MIB, np.uint8)
+    np.empty(16 * MIB, np.uint8)
 
 
 def _exit_at_once(*_: object) -> None:
