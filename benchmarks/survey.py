@@ -15,7 +15,7 @@ from benchmarks import workloads
 from benchmarks.load import as_json, exchange, with_added_memory
 from benchmarks.timing import in_turns, peak_memory, ranked
 from benchmarks.workloads import CROWDED, SCENE, at_density, boxes
-from rotiou_service.collector import collector_paused
+from rotiou import collector_paused
 from tests.serving import running_server
 
 ROWS, SIDES, IMAGES = (20, 10_000, 100_000), (30, 316, 1000), (2, 200, 2000)

@@ -170,13 +170,6 @@ class Table:
             source_rows=None if self.source_rows is None else self.source_rows[kept],
         )
 
-    def sized_convention(self, group: ShapeGroup) -> dict[str, Any]:
-        if not FORMATS[group.convention["format"]].whole or self.image_sizes is None:
-            return dict(group.convention)
-        images = self.image_of_shapes()
-        sizes = self.image_sizes[images if group.positions is None else images[group.positions]]
-        return {**group.convention, "image_size": sizes}
-
     def parts_at(self, shapes: Ints) -> Iterator[tuple[ShapeGroup, Ints, Ints]]:
         """For each group that has some of these shapes: where they stand among them, and in its own rows."""
         for group in self.groups:

@@ -95,6 +95,6 @@ def evaluate(
         by_id = np.array(sorted(listed.tolist(), key=lambda image: name_order(table.image_ids[image])))
         evaluation.differences = differences(matched, models, results, by_id, settings)
     evaluation.warnings += _warnings(table, truth, results)
-    if label_map and (unused := unused_labels(given, label_map)):
-        evaluation.warnings.append(f"label_map names classes that no box has: {some(unused)}.")
+    if label_map:
+        evaluation.warnings += unused_labels("label_map", label_map, given)
     return evaluation

@@ -21,6 +21,7 @@ STRAY = 0.1
 OUTCOME = record(truth=np.int64, iou=float, error=np.uint8, sizes=np.uint8)
 # A detection's `marks` have, for each range of sizes, the thresholds at which it is a hit, and counts nowhere.
 HIT, VOID = 0, 1
+EVERY_THRESHOLD = 0xFFFF
 
 
 class _Rule(NamedTuple):
@@ -73,31 +74,45 @@ def _candidates(run: Run, rule: _Rule, ranks: Ints, marks: np.ndarray) -> Ints:
 
 
 @helper
-def _take(run: Run, rule: _Rule, own: Ints, size: int, taken: np.ndarray, outcomes: Records, marks: np.ndarray) -> int:
-    """Give one detection a truth at each threshold, from its `own` edges: one that counts if it can, else one that
-    does not. `taken` is by truth of its image. Returns the edge of its hit at the first threshold, or -1."""
-    detection, first_hit = run.shapes[run.edges[own[0]].v], -1
-    first_truth = run.annotations[run.images[run.annotations[detection.annotation].image].first_annotation].first_shape
-    for mark in HIT, VOID:
-        for at in own[: 1 if rule.choice == BEST else len(own)]:
-            edge = run.edges[at]
-            truth = run.shapes[edge.u]
-            counts = not truth.ignore and (outcomes[truth.source].sizes >> size) & 1 == 1
-            if counts != (mark == HIT):
-                continue
-            overlap, reached = _overlap(run, edge, rule), 0
-            for level in range(len(rule.floors)):
-                reached |= (overlap > rule.floors[level]) << level
-            settled = marks[detection.source, size, HIT] | marks[detection.source, size, VOID]
-            won = reached & ~settled & ~taken[edge.u - first_truth, size]
-            marks[detection.source, size, mark] |= won
-            taken[edge.u - first_truth, size] |= 0 if truth.ignore else won
-            first_hit = at if mark == HIT and won & 1 else first_hit
-    return first_hit
+def _take(
+    run: Run, rule: _Rule, edge: Records, mark: int, taken: np.ndarray, outcomes: Records, marks: np.ndarray
+) -> int:
+    """Give an edge's truth to its detection at each threshold where both are free, for the sizes in which that makes
+    the `mark`. `taken` is the truth's own. Returns the thresholds won in the first range of sizes."""
+    truth, detection = run.shapes[edge.u], run.shapes[edge.v].source
+    counts = 0 if truth.ignore else outcomes[truth.source].sizes
+    overlap, reached, won = _overlap(run, edge, rule), 0, 0
+    for level in range(len(rule.floors)):
+        reached |= (overlap > rule.floors[level]) << level
+    for size in range(len(rule.sizes) - 1, -1, -1):
+        is_free = ~(marks[detection, size, HIT] | marks[detection, size, VOID] | taken[size])
+        won = reached & is_free if (counts >> size & 1) == (mark == HIT) else 0
+        marks[detection, size, mark] |= won
+        taken[size] |= 0 if truth.ignore else won
+    return won
 
 
 @helper
-def _explain(run: Run, rule: _Rule, first_shape: int, outcomes: Records, marks: np.ndarray) -> None:
+def _match(
+    run: Run, rule: _Rule, edges: Ints, taken: tuple[np.ndarray, Ints], outcomes: Records, marks: np.ndarray
+) -> None:
+    """Each detection in turn takes a truth that counts if it can, and else one that does not."""
+    start = 0
+    for stop in range(1, len(edges) + 1):
+        if stop < len(edges) and run.edges[edges[stop]].v == run.edges[edges[start]].v:
+            continue
+        detection = run.shapes[run.edges[edges[start]].v]
+        for mark in range(2):
+            for at in range(start, start + 1 if rule.choice == BEST else stop):
+                edge = run.edges[edges[at]]
+                own = taken[0][taken[1][detection.annotation] + edge.u]
+                if _take(run, rule, edge, mark, own, outcomes, marks) & 1 and mark == HIT:
+                    outcomes[detection.source].truth = run.shapes[edge.u].source
+        start = stop
+
+
+@helper
+def _explain(run: Run, rule: _Rule, outcomes: Records, marks: np.ndarray) -> None:
     for edge in run.edges:
         truth, detection = run.shapes[edge.u], run.shapes[edge.v]
         own, is_same = outcomes[detection.source], truth.label == detection.label
@@ -106,7 +121,7 @@ def _explain(run: Run, rule: _Rule, first_shape: int, outcomes: Records, marks: 
         error = BADLY_PLACED if is_same else BACKGROUND
         error = (DUPLICATE if is_same else WRONG_CLASS) if edge.iou > rule.floors[0] else error
         if error > own.error or (error == own.error and edge.iou > own.iou):
-            own.error, own.truth, own.iou = error, first_shape + truth.source, edge.iou
+            own.error, own.truth, own.iou = error, truth.source, edge.iou
 
 
 @kernel
@@ -122,27 +137,22 @@ def match_run(
     run, rule = Run(*found), _Rule(*settings)
     for shape in run.shapes:
         own, sizes = outcomes[shape.source], 0
-        for size, (least, most) in enumerate(rule.sizes):
-            sizes |= (least * (1 - 1e-12) <= shape.size <= most * (1 + 1e-12)) << size
+        for size in range(len(rule.sizes)):
+            is_in = (rule.sizes[size, 0] * (1 - 1e-12) <= shape.size) & (
+                shape.size <= rule.sizes[size, 1] * (1 + 1e-12)
+            )
+            sizes |= is_in << size
         own.truth, own.iou, own.error, own.sizes = -1, 0.0, BACKGROUND, sizes
-    # Each model has its own record of which of an image's truths are taken.
-    starts = np.zeros(len(run.annotations), np.int64)
-    for at, annotation in enumerate(run.annotations[:-1]):
-        gold = run.images[annotation.image].first_annotation
-        starts[at + 1] = starts[at] + (run.annotations[gold + 1].first_shape - run.annotations[gold].first_shape)
-    taken, edges = np.zeros((starts[-1], len(rule.sizes)), np.uint16), _candidates(run, rule, ranks, marks)
-    start = 0
-    for stop in range(1, len(edges) + 1):
-        if stop < len(edges) and run.edges[edges[stop]].v == run.edges[edges[start]].v:
-            continue
-        detection = run.shapes[run.edges[edges[start]].v]
+    # Each model has its own rows for which of an image's truths are taken, at these offsets from the truths' places.
+    offsets, rows = np.empty(len(run.annotations) - 1, np.int64), 0
+    for at in range(len(offsets)):
+        gold = run.images[run.annotations[at].image].first_annotation
+        offsets[at] = rows - run.annotations[gold].first_shape
+        rows += np.int64(run.annotations[gold + 1].first_shape) - run.annotations[gold].first_shape
+    taken = np.zeros((rows, len(rule.sizes)), np.uint16)
+    _match(run, rule, _candidates(run, rule, ranks, marks), (taken, offsets), outcomes, marks)
+    _explain(run, rule, outcomes, marks)
+    for at, own in enumerate(outcomes):
+        own.truth += first_shape if own.truth >= 0 else 0
         for size in range(len(rule.sizes)):
-            hit = _take(run, rule, edges[start:stop], size, taken[starts[detection.annotation] :], outcomes, marks)
-            if size == 0 and hit >= 0:
-                outcomes[detection.source].truth = first_shape + run.shapes[run.edges[hit].u].source
-        start = stop
-    _explain(run, rule, first_shape, outcomes, marks)
-    for shape in range(len(outcomes)):
-        for size in range(len(rule.sizes)):
-            if not (outcomes[shape].sizes >> size) & 1:
-                marks[shape, size, VOID] |= ~marks[shape, size, HIT]
+            marks[at, size, VOID] |= 0 if own.sizes >> size & 1 else EVERY_THRESHOLD - np.int64(marks[at, size, HIT])

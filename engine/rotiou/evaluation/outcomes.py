@@ -7,7 +7,7 @@ import numpy as np
 from rotiou.cpu.ranking import best_first
 from rotiou.cpu.tree import group_by
 from rotiou.errors import InputError
-from rotiou.evaluation.matcher import HIT, OUTCOME, STRAY, VOID, match_run
+from rotiou.evaluation.matcher import EVERY_THRESHOLD, HIT, OUTCOME, STRAY, VOID, match_run
 from rotiou.evaluation.protocols import FIRST_FREE, Settings
 from rotiou.inputs.arrays import Flags, Floats, Ints
 from rotiou.review.records import Records
@@ -15,8 +15,6 @@ from rotiou.review.runs import WORK_FOR_A_COST, Scope, name_keys, overlaps_of, s
 from rotiou.runtime.budget import current_budget
 from rotiou.runtime.threads import in_slices
 from rotiou.table import Table
-
-_EVERY_THRESHOLD = 0xFFFF
 
 
 class Matched(NamedTuple):
@@ -70,7 +68,7 @@ def _orders(table: Table) -> tuple[Ints, Ints]:
     given = np.arange(len(table.label)) if table.source_rows is None else np.argsort(table.source_rows, kind="stable")
     if table.scores is None or not len(given):
         return given, given
-    return given, given[best_first(np.nan_to_num(table.scores, nan=-np.inf)[given])]
+    return given, given[best_first(np.fmax(table.scores, -np.inf)[given])]
 
 
 def _beyond(most: int, table: Table, order: Ints) -> Ints:
@@ -86,9 +84,9 @@ def match_table(table: Table, gold: int, settings: Settings, max_detections: int
     labeler, ranks = np.repeat(table.labeler, np.diff(table.first_shape)), np.empty(count, np.int64)
     ranks[given if settings.choice == FIRST_FREE else by_score] = np.arange(count)
     outcomes, marks = np.empty(count, OUTCOME), np.zeros((count, len(settings.sizes), 2), np.uint16)
-    marks[table.ignore, :, VOID] = _EVERY_THRESHOLD
+    marks[np.flatnonzero(table.ignore), :, VOID] = EVERY_THRESHOLD
     if max_detections is not None:
-        marks[_beyond(max_detections, table, by_score), :, VOID] = _EVERY_THRESHOLD
+        marks[_beyond(max_detections, table, by_score), :, VOID] = EVERY_THRESHOLD
     scope, label_keys, budget = Scope(gold, True, False, False), name_keys(table.label_names), current_budget()
     spans, cost = split_into_runs(table, scope)
 
@@ -105,7 +103,7 @@ def match_table(table: Table, gold: int, settings: Settings, max_detections: int
 
 def detections_of(matched: Matched, model: int) -> Detections:
     shapes, table = matched.by_labeler[model], matched.table
-    marks = matched.marks[:, 0].take(shapes, axis=0) & 1
+    marks = matched.marks.take(shapes, axis=0)[:, 0] & 1
     counts = marks[:, VOID] == 0
     shapes = shapes[counts]
     scores = None if table.scores is None else table.scores[shapes]

@@ -1,6 +1,6 @@
 """What `evaluate` returns. These are also the service's replies, field for field."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from rotiou.evaluation.protocols import Protocol
@@ -37,28 +37,24 @@ class Curve:
     """The cut-off that first reaches this recall."""
 
 
+# Pydantic would not find the docstrings of inherited fields.
 @dataclass
 class Counts:
     """At IoU 0.5, with every detection. A share with nothing to divide by is null."""
 
-    precision: float | None
-    """`matches` / `detections`."""
-    recall: float | None
-    """`matches` / `truths`."""
-    f1: float | None
-    """Their harmonic mean."""
-    matches: int
-    """The detections that took a truth."""
-    truths: int
-    """Without those flagged `ignore`."""
-    detections: int
-    """Without those that count nowhere."""
-    best_f1: float | None
-    """The F1 of the detections that score at least `best_score`. Null without scores, or without a match."""
-    best_score: float | None
-    """The cut-off at which F1 is best: the one to pre-label with."""
-    errors: Errors
-    """By type."""
+    precision: float | None = field(metadata={"description": "`matches` / `detections`."})
+    recall: float | None = field(metadata={"description": "`matches` / `truths`."})
+    f1: float | None = field(metadata={"description": "Their harmonic mean."})
+    matches: int = field(metadata={"description": "The detections that took a truth."})
+    truths: int = field(metadata={"description": "Without those flagged `ignore`."})
+    detections: int = field(metadata={"description": "Without those that count nowhere."})
+    best_f1: float | None = field(
+        metadata={"description": "The F1 down to `best_score`. Null without scores, or without a match."}
+    )
+    best_score: float | None = field(
+        metadata={"description": "The cut-off at which F1 is best: the one to pre-label with."}
+    )
+    errors: Errors = field(metadata={"description": "By type."})
 
 
 @dataclass

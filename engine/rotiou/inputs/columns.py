@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rotiou.errors import InputError
-from rotiou.inputs.arrays import Flags, Floats, Ints, Name, as_names, name_order
+from rotiou.inputs.arrays import Flags, Floats, Ints, Name, as_names, name_order, offsets_of
 from rotiou.inputs.conventions import as_image_sizes
 from rotiou.inputs.extras import as_attribute_columns, as_flags, as_optional_scores
 from rotiou.inputs.frames import box_rows, coded_names, is_column, listed
@@ -103,16 +103,18 @@ def read_columns(columns: Mapping[str, Any], convention: Mapping[str, Any], defa
     is_grouped = bool((keys[1:] >= keys[:-1]).all())
     order = np.arange(len(keys)) if is_grouped else np.argsort(keys, kind="stable")
     firsts = np.flatnonzero(np.diff(keys if is_grouped else keys[order], prepend=-1))
-    rows, shapes_before = order[drawn[order]], np.concatenate(([0], np.cumsum(drawn[order])))
+    rows, bounds = order, np.append(firsts, len(keys))
+    if not drawn.all():
+        rows, bounds = order[drawn[order]], offsets_of(drawn[order])[bounds]
     label, label_names = _labels(columns.get("label"), rows)
     ignore = _checked(columns, "ignore", rows, _flags)
     table = Table(
         image_ids,
         _image_sizes(columns.get("image_size"), image, len(image_ids), default_size),
-        np.concatenate(([0], np.cumsum(np.bincount(image[order[firsts]], minlength=len(image_ids))))),
+        offsets_of(np.bincount(image[order[firsts]], minlength=len(image_ids))),
         labeler_names,
         labeler[order[firsts]],
-        shapes_before[np.append(firsts, len(keys))],
+        bounds,
         [ShapeGroup(convention, boxes if is_grouped else boxes[(np.cumsum(drawn) - 1)[rows]])],
         label_names,
         label,

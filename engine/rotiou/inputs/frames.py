@@ -45,6 +45,13 @@ def listed(column: Any) -> list[Any]:
     return [None if _is_null(value) else value for value in values]
 
 
+def _in_one_piece(column: Any) -> Any:
+    """An Arrow array, without a copy if it can be."""
+    if not hasattr(column, "chunks"):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
 def _factorized(column: Any) -> tuple[Ints, list[Any]]:
     if _library(column) == "pandas":
         codes, values = column.factorize()
@@ -53,7 +60,7 @@ def _factorized(column: Any) -> tuple[Ints, list[Any]]:
         import pyarrow as pa
 
         plain = column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
-        coded = (plain.combine_chunks() if isinstance(plain, pa.ChunkedArray) else plain).dictionary_encode()
+        coded = _in_one_piece(plain).dictionary_encode()
         return coded.indices.fill_null(-1).to_numpy().astype(np.int64), coded.dictionary.to_pylist()
     if isinstance(column, np.ndarray) and column.dtype.kind in "iuU" and column.ndim == 1 and len(column) > 1:
         # Rows mostly come image by image, so only the first of each stretch of equal values is looked up.
@@ -87,12 +94,13 @@ def _arrow_rows(column: Any, format: str) -> tuple[Any, Flags] | None:
     """Lists of numbers, without a Python object for each. None for anything else."""
     import pyarrow as pa
 
-    lists = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    lists = _in_one_piece(column)
     inner = getattr(lists.type, "value_type", pa.null())
     if format == "geojson" or not (pa.types.is_floating(inner) or pa.types.is_integer(inner)):
         return None
-    drawn, lists = lists.is_valid().to_numpy(zero_copy_only=False), lists.drop_null()
-    lengths, numbers = lists.value_lengths().to_numpy(), lists.flatten().to_numpy(zero_copy_only=False)
+    # Flattening passes over the nulls.
+    drawn = lists.is_valid().to_numpy(zero_copy_only=False)
+    lengths, numbers = lists.value_lengths().drop_null().to_numpy(), lists.flatten().to_numpy(zero_copy_only=False)
     if not (width := FORMATS[format].width):
         return Outlines.from_flat(numbers, np.concatenate(([0], np.cumsum(lengths))), ()), drawn
     return (checked_rows(numbers.reshape(-1, width), format, ()), drawn) if (lengths == width).all() else None

@@ -26,8 +26,9 @@ class _Walked(NamedTuple):
 
     image_ids: list[Name]
     viewers: list[int]
-    annotations: list[Mapping[str, Any]]
+    annotations: list[dict[str, Any]]
     labelers: list[Name]
+    boxes: list[Any]
     fields: set[str]  # Those that any annotation has.
 
     def loc(self, annotation: int, *rest: str | int) -> Location:
@@ -51,39 +52,57 @@ def _first_repeat(names: list[Name]) -> int:
     return next(index for index, name in enumerate(names) if seen.setdefault(name, index) != index)
 
 
+def _checked_image(image: Any, index: int) -> dict[str, Any]:
+    """The same in plain dicts, lists and names."""
+    _check_record(image, _IMAGE_FIELDS, ("id", "annotations"), ("images", index))
+    if not isinstance(image["annotations"], list | tuple):
+        raise InputError(("images", index, "annotations"), "Expected a list")
+    id, seen = as_name(image["id"], ("images", index, "id")), {}
+    for at, one in enumerate(image["annotations"]):
+        loc = "images", index, "annotations", at
+        if not (type(one) is dict and one.keys() <= _ANNOTATION_FIELDS and "labeler" in one and "boxes" in one):
+            _check_record(one, _ANNOTATION_FIELDS, ("labeler", "boxes"), loc)
+        if (name := as_name(one["labeler"], (*loc, "labeler"))) in seen:
+            message = f"The labeler {name!r:.80} is listed twice for the image {id!r:.80}"
+            raise InputError((*loc, "labeler"), message, "duplicate")
+        seen[name] = {**one, "labeler": name}
+    return {"id": id, "annotations": list(seen.values())}
+
+
+def _walk_plain(images: Sequence[Any]) -> _Walked | None:
+    """With few checks for each image, and none for each annotation. None unless all is plainly right."""
+    walked = image_ids, viewers, annotations, labelers, boxes, fields = _Walked([], [], [], [], [], set())
+    try:
+        for image in images:
+            own = image["annotations"]
+            names = [one["labeler"] for one in own]
+            if type(own) is not list or len(set(names)) < len(names) or not image.keys() <= _IMAGE_FIELDS:
+                return None
+            image_ids.append(image["id"])
+            viewers.append(len(own))
+            annotations += own
+            labelers += names
+        boxes += [one["boxes"] for one in annotations]
+        fields.update(*map(dict.keys, annotations))
+    except (TypeError, LookupError, AttributeError):
+        return None
+    return walked if fields <= _ANNOTATION_FIELDS and {*map(type, image_ids + labelers)} <= {str, int} else None
+
+
 def _walk(images: Sequence[Any]) -> _Walked:
-    walked = image_ids, viewers, annotations, labelers, fields = _Walked([], [], [], [], set())
-    for index, image in enumerate(images):
-        if not (type(image) is dict and image.keys() <= _IMAGE_FIELDS and "id" in image and "annotations" in image):
-            _check_record(image, _IMAGE_FIELDS, ("id", "annotations"), ("images", index))
-        id, own, names = image["id"], image["annotations"], []
-        if type(own) is not list and not isinstance(own, list | tuple):
-            raise InputError(("images", index, "annotations"), "Expected a list")
-        for at, one in enumerate(own):
-            if not (type(one) is dict and one.keys() <= _ANNOTATION_FIELDS and "labeler" in one and "boxes" in one):
-                _check_record(one, _ANNOTATION_FIELDS, ("labeler", "boxes"), ("images", index, "annotations", at))
-            name = one["labeler"]
-            names.append(name if type(name) is str else as_name(name, ("images", index, "annotations", at, "labeler")))
-            fields.update(one)
-        image_ids.append(id if type(id) is str else as_name(id, ("images", index, "id")))
-        if len(set(names)) < len(names):
-            at = _first_repeat(names)
-            message = f"The labeler {names[at]!r:.80} is listed twice for the image {image_ids[-1]!r:.80}"
-            raise InputError(("images", index, "annotations", at, "labeler"), message, "duplicate")
-        viewers.append(len(own))
-        annotations += own
-        labelers += names
-    if len(set(image_ids)) < len(image_ids):
-        at = _first_repeat(image_ids)
-        message = f"The image {image_ids[at]!r:.80} is listed twice; put all its annotations in one entry"
+    walked = _walk_plain(images) or _walk_plain([_checked_image(image, index) for index, image in enumerate(images)])
+    assert walked is not None
+    if len(set(walked.image_ids)) < len(walked.image_ids):
+        at = _first_repeat(walked.image_ids)
+        message = f"The image {walked.image_ids[at]!r:.80} is listed twice; put all its annotations in one entry"
         raise InputError(("images", at, "id"), message, "duplicate")
     return walked
 
 
 def _blame_boxes(walked: _Walked, format: str) -> NoReturn:
-    for index, annotation in enumerate(walked.annotations):
+    for index, boxes in enumerate(walked.boxes):
         try:
-            checked_rows(annotation["boxes"], format, ())
+            checked_rows(boxes, format, ())
         except InputError as error:
             raise InputError(walked.loc(index, "boxes", *error.loc), error.msg, error.type) from None
     raise InputError(("images",), "The boxes cannot be read")
@@ -91,8 +110,7 @@ def _blame_boxes(walked: _Walked, format: str) -> NoReturn:
 
 def _rows(walked: _Walked, format: str) -> tuple[Any, list[int]]:
     """All the boxes, and how many each annotation has. Only boxes that are written in several ways go one by one."""
-    column = [annotation["boxes"] for annotation in walked.annotations]
-    kinds = set(map(type, column))
+    column, kinds = walked.boxes, {*map(type, walked.boxes)}
     try:
         if kinds <= {list, np.ndarray}:
             counts = list(map(len, column))
@@ -129,7 +147,7 @@ def _column(
                 raise InputError(walked.loc(index, name), error.msg, error.type) from None
         values += own if type(own) is list or not hasattr(own, "tolist") else own.tolist()
         used = used or count > 0
-    if used and gaps and not absent:
+    if gaps and used and not absent:
         message = "Other boxes have labels, so these could match none of them; give labels for all boxes, or for none"
         raise InputError(walked.loc(gaps[0], name), message, "missing")
     try:
@@ -162,9 +180,9 @@ _COLUMNS: dict[str, tuple[Callable[[Any], Any], Callable[[int], Any] | None]] = 
 
 
 def _sizes(images: Sequence[Any], default: Floats | None) -> Floats | None:
-    given = [image.get("image_size") for image in images]
-    if default is None and not [size for size in given if size is not None]:
+    if default is None and not [image for image in images if "image_size" in image]:
         return None
+    given = [image.get("image_size") for image in images]
     sizes, known = np.full((len(given), 2), 0.0 if default is None else default), {}
     for index, size in enumerate(given):
         if size is not None:
@@ -179,8 +197,8 @@ def read_nested(images: Sequence[Any], convention: Mapping[str, Any], default_si
     walked = _walk(images)
     rows, counts = _rows(walked, convention["format"])
     columns: dict[str, Any] = {"labels": _class_numbers(walked, counts)} if len(rows) > _MANY_BOXES else {}
-    for name, (check, absent) in _COLUMNS.items():
+    for name in _COLUMNS:
         if name in walked.fields and columns.get(name) is None:
-            columns[name] = _column(walked, name, counts, check, absent)
+            columns[name] = _column(walked, name, counts, *_COLUMNS[name])
     groups, sizes = [ShapeGroup(convention, rows)], _sizes(images, default_size)
     return Table.of(walked.image_ids, walked.viewers, walked.labelers, counts, groups, image_sizes=sizes, **columns)

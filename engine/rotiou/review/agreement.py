@@ -237,7 +237,8 @@ def agreement(
     else:
         with collector_paused():
             report = _finish(plan, tallies, wanted, target)
-    for option, labeled, by_label in ("label_map", given, label_map), ("label_thresholds", table, label_thresholds):
-        if by_label and (unused := unused_labels(labeled, by_label)):
-            report.warnings.append(f"{option} names classes that no box has: {some(unused)}.")
+    if label_map:
+        report.warnings += unused_labels("label_map", label_map, given)
+    if label_thresholds:
+        report.warnings += unused_labels("label_thresholds", label_thresholds, table)
     return report

@@ -74,11 +74,15 @@ def _has_tie(keys: Ints, order: Ints, first: int, last: int, bits: int) -> bool:
 def _content_order(
     first_annotation: Ints, first_shape: Ints, labeler: Ints, gold: int, keys: Ints, id_keys: Ints
 ) -> tuple[Ints, Ints, bool]:
-    """The order of each image's annotations and of each annotation's shapes, and whether any are drawn alike."""
+    """The order of each image's annotations and of each annotation's shapes, and whether any are drawn alike.
+
+    Without `keys`, only gold moves.
+    """
     content, by_content = np.empty(len(labeler), np.int64), np.empty(len(labeler), np.int64)
     by_key, scratch, tied = np.empty(len(keys), np.int64), np.empty(max(len(keys), len(labeler)), np.int64), False
     for annotation in range(len(labeler)):
         first, last = first_shape[annotation] - first_shape[0], first_shape[annotation + 1] - first_shape[0]
+        last = last if len(keys) else first
         total = ids = 0
         for shape in range(first, last):
             id_key = id_keys[shape] if len(id_keys) else 0
@@ -107,6 +111,7 @@ def arranged(
     gold: int,
     against_gold: bool,
     between_peers: bool,
+    by_content: bool,
 ) -> tuple[Records, Records, Records, bool]:
     """A run's images, annotations and shapes, and whether `id_keys` are needed to settle their order.
 
@@ -114,19 +119,19 @@ def arranged(
     that is set. Any other is compared `between_peers`, or not at all.
     """
     (first_annotation, first_shape, labeler), (label, ignore, traits) = nesting, columns
-    keys = np.empty(len(label), np.int64)
-    for shape in range(len(label)):
-        keys[shape] = _mixed(traits[shape].fingerprint, 2 * label_keys[label[shape]] + ignore[shape])
-    by_content, by_key, tied = _content_order(first_annotation, first_shape, labeler, gold, keys, id_keys)
+    keys = np.empty(len(label) if by_content else 0, np.int64)
+    for shape in range(len(keys)):
+        keys[shape] = _mixed(traits[shape].fingerprint, 2 * label_keys[np.uint64(label[shape])] + ignore[shape])
+    in_order, by_key, tied = _content_order(first_annotation, first_shape, labeler, gold, keys, id_keys)
     images, annotations = np.empty(len(first_annotation) - 1, IMAGE), np.zeros(len(labeler) + 1, ANNOTATION)
     shapes, count, comparisons = np.empty(len(label), SHAPE), 0, 0
     for index in range(len(images)):
         image, first = images[index], first_annotation[index] - first_annotation[0]
         viewers = first_annotation[index + 1] - first_annotation[index]
         image.first_annotation, image.viewers = first, viewers
-        image.has_gold = against_gold and viewers > 0 and labeler[by_content[first]] == gold
+        image.has_gold = against_gold and viewers > 0 and labeler[in_order[first]] == gold
         for place in range(viewers):
-            annotation, given = annotations[first + place], by_content[first + place]
+            annotation, given = annotations[first + place], in_order[first + place]
             annotation.labeler, annotation.image = labeler[given], index
             annotation.first_shape, annotation.first_comparison = count, comparisons
             if image.has_gold:
@@ -136,8 +141,8 @@ def arranged(
             comparisons += annotation.earlier
             begin, end = first_shape[given] - first_shape[0], first_shape[given + 1] - first_shape[0]
             for at in range(begin, end):
-                shape, source = shapes[count], np.uint64(by_key[at])
-                shape.source, shape.place, shape.annotation = source, by_key[at] - begin, first + place
+                shape, source = shapes[count], np.uint64(by_key[at] if by_content else at)
+                shape.source, shape.place, shape.annotation = source, np.int64(source) - begin, first + place
                 shape.label, shape.ignore = label[source], ignore[source]
                 shape.size, shape.angle, shape.tilt = traits[source].size, traits[source].angle, traits[source].tilt
                 count += 1

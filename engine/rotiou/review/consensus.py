@@ -34,7 +34,7 @@ class _Groups(NamedTuple):
 
 
 def _vote(table: Table, rule: MatchRule, gold: int) -> tuple[Records, _Groups]:
-    scope, label_keys, budget = Scope(gold, False, True, False), name_keys(table.label_names), current_budget()
+    scope, label_keys, budget = Scope(gold, False, True, True), name_keys(table.label_names), current_budget()
     spans, cost = split_into_runs(table, scope)
 
     def on_run(span: tuple[int, int]) -> tuple[Records, Ints, Ints]:

@@ -22,13 +22,14 @@ COMPARISON_VALUES, EDGE_VALUES = 16, 3
 _COMPARISON_WORK = 20
 
 
-class Search(NamedTuple):
-    """`arranged` explains the first three."""
+class _Search(NamedTuple):
+    """`arranged` explains the first three. Only `for_review` are shapes ordered by content, and an annotation that is
+    compared with gold searched within itself."""
 
     gold: int
     against_gold: bool
     between_peers: bool
-    within_annotations: bool
+    for_review: bool
     overlap_loop: int
     floor: float  # The IoU that a pair must exceed, unless it is flagged or within the tolerance.
     tolerance: float
@@ -62,7 +63,7 @@ def _alike(p: Bounds, q: Bounds, tolerance: float) -> bool:
 
 @helper
 def _keep_scored(
-    scene: _Scene, rule: Search, run_u: Pointer, run_v: Pointer, lanes: int, edges: Records, count: int
+    scene: _Scene, rule: _Search, run_u: Pointer, run_v: Pointer, lanes: int, edges: Records, count: int
 ) -> int:
     """Score the pairs that wait after edges[:count], keep those that matter, and return the new count."""
     values, kept = on_stack(RUN), count
@@ -81,7 +82,7 @@ def _keep_scored(
 
 
 @helper
-def _search_on(scene: _Scene, rule: Search, found: Ints, edges: Records, state: Ints) -> None:
+def _search_on(scene: _Scene, rule: _Search, found: Ints, edges: Records, state: Ints) -> None:
     """Search from each position in turn, until `edges` may not hold the next. `state` is position, count and work."""
     tree, boxes, fields = scene.tree, scene.boxes, scene.boxes.shape[1]
     run_u, run_v, lanes = on_stack(RUN_SIZE), on_stack(RUN_SIZE), 0
@@ -99,7 +100,7 @@ def _search_on(scene: _Scene, rule: Search, found: Ints, edges: Records, state: 
         if rule.tolerance > 0.0:
             left, top, right, bottom = bounds_of(boxes, own)
         reach = left - rule.tolerance, top - rule.tolerance, right + rule.tolerance, bottom + rule.tolerance
-        for in_gold in range(0 if rule.within_annotations or not image.has_gold else 1, 1 + (gold_group != group)):
+        for in_gold in range(0 if rule.for_review or not image.has_gold else 1, 1 + (gold_group != group)):
             start = tree.starts[gold_group] if in_gold else position + 1
             begin, end = search(tree, reach, start, tree.starts[(gold_group if in_gold else group) + 1], found)
             work += end * GATHER_WORK + found_edge_work(boxes, own, boxes, tree.order, found, begin, end)
@@ -148,11 +149,11 @@ def find_overlaps(
 ) -> tuple[tuple[Records, Records, Records, Records], bool, int, int]:
     """The fields of a `Run`, whether ids would change its order, the work done and the values held.
 
-    `options` are those of a `Search`. Past either of its limits, the run is not complete.
+    `options` are those of a `_Search`. Past either of its limits, the run is not complete.
     """
-    rule = Search(*options)
+    rule = _Search(*options)
     images, annotations, shapes, tied = arranged(
-        nesting, columns, label_keys, id_keys, rule.gold, rule.against_gold, rule.between_peers
+        nesting, columns, label_keys, id_keys, rule.gold, rule.against_gold, rule.between_peers, rule.for_review
     )
     comparisons, edges = annotations[-1].first_comparison, np.empty(3 * len(shapes), EDGE)
     state = np.zeros(3, np.int64)

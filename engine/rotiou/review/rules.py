@@ -8,6 +8,7 @@ import numpy as np
 from rotiou.errors import InputError
 from rotiou.inputs.arrays import Floats, Name, as_name, as_number
 from rotiou.review.comparisons import near_miss_floor
+from rotiou.review.explanations import some
 from rotiou.review.shapes import check_shapes
 from rotiou.table import Table, by_label_name
 
@@ -47,10 +48,11 @@ def _as_threshold(value: Any, label: Name) -> float:
         raise InputError(("label_thresholds", str(label)), error.msg) from None
 
 
-def unused_labels(table: Table, by_label: Mapping[Name, Any]) -> list[Name]:
-    """The classes that an option names and no shape has. A task may well lack some of a project's classes."""
+def unused_labels(option: str, by_label: Mapping[Name, Any], table: Table) -> list[str]:
+    """A warning if an option names classes that no shape has. It is no error: a task may lack some of a project's."""
     known = set(map(str, table.label_names))
-    return [label for label in by_label if str(label) not in known]
+    unused = [label for label in by_label if str(label) not in known]
+    return [f"{option} names classes that no box has: {some(unused)}."] if unused else []
 
 
 def labeler_code(table: Table, name: Any, option: str) -> int:

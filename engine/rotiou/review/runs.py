@@ -10,7 +10,7 @@ import numpy as np
 from rotiou.inputs.arrays import NO_INTS, Ints
 from rotiou.review.arranging import TIE_BITS
 from rotiou.review.closeness import confirm_closeness
-from rotiou.review.overlaps import Search, find_overlaps
+from rotiou.review.overlaps import find_overlaps
 from rotiou.review.records import Records
 from rotiou.review.shapes import PreparedShapes, prepare_shapes
 from rotiou.runtime.budget import Budget
@@ -27,12 +27,12 @@ _MOST_VALUES = 90_000_000
 
 
 class Scope(NamedTuple):
-    """Which shapes are compared: the first fields of a `Search`."""
+    """Which shapes are compared: the first options of `find_overlaps`."""
 
     gold: int
     against_gold: bool
     between_peers: bool
-    within_annotations: bool
+    for_review: bool
 
 
 class Overlaps(NamedTuple):
@@ -46,6 +46,9 @@ def split_into_runs(table: Table, scope: Scope, least_cost: int = 0) -> tuple[li
     images, annotations = len(table.image_ids), len(table.labeler)
     if (len(table.label) + annotations) * annotations <= RUN_COST:
         return [(0, images)], 0
+    # glibc gives a run's memory back to the system unless it has once seen a larger block freed, as any program that
+    # works on large arrays has. Faulting it in again for each run took an eighth of the time. This is never touched.
+    np.empty(16 << 20, np.uint8)
     viewers = np.diff(table.first_annotation)
     partners = viewers if scope.between_peers else np.minimum(viewers, 2)
     costs = np.cumsum((np.diff(table.first_shape[table.first_annotation]) + viewers) * partners + 1)
@@ -68,13 +71,14 @@ def overlaps_of(
     shapes = prepare_shapes(table, slice(start, stop))
     nesting = first_annotation, table.first_shape[first : last + 1], table.labeler[first:last]
     columns = table.label[start:stop], table.ignore[start:stop], shapes.traits
-    rule = Search(*scope, shapes.overlap_loop, *reach, budget.work, min(budget.max_values, _MOST_VALUES))
-    fields, tied, work, held = find_overlaps(nesting, columns, shapes.boxes, label_keys, NO_INTS, (*rule,))
-    if tied and table.ids is not None and held <= rule.max_values:
+    most = min(budget.max_values, _MOST_VALUES)
+    search = *scope, shapes.overlap_loop, *reach, budget.work, most
+    fields, tied, work, held = find_overlaps(nesting, columns, shapes.boxes, label_keys, NO_INTS, search)
+    if tied and table.ids is not None and held <= most:
         id_keys = name_keys(table.ids[start:stop]) >> 32 - TIE_BITS
-        fields = find_overlaps(nesting, columns, shapes.boxes, label_keys, id_keys, (*rule,))[0]
+        fields = find_overlaps(nesting, columns, shapes.boxes, label_keys, id_keys, search)[0]
     budget.spend(work, remedy=REMEDY)
-    if held > rule.max_values:
+    if held > most:
         counts = np.diff(table.first_shape[first_annotation]) + np.diff(first_annotation)
         fullest = table.image_ids[span[0] + int(np.argmax(counts))]
         cause = f"the image {fullest!r:.80} has too many labelers, or too many shapes that overlap each other"

@@ -2,6 +2,7 @@
 
 import math
 from itertools import pairwise
+from operator import itemgetter
 from typing import get_args
 
 from rotiou.inputs.arrays import Ints
@@ -32,6 +33,7 @@ LabelRow = tuple[int, complex, int, int, int, int, int, complex]  # The fields o
 _TENDENCIES: tuple[Tendency, ...] = get_args(Tendency)
 _SIZE_RANGES = list(pairwise((*SIZES, None)))
 _MIXUPS_SHOWN = 5
+_COUNT = itemgetter(1)
 
 
 def threshold_scores(sweep: Ints, boxes: int) -> list[ThresholdScore]:
@@ -87,9 +89,9 @@ def pair_scores(table: Table, tallies: Tallies) -> list[PairScore]:
 
 def _add_blame(scores: list[LabelerScore], table: Table, tallies: Tallies) -> None:
     names, count = table.label_names, len(table.label_names)
-    for key, times in sorted(tallies.keyed.blame.tolist(), key=lambda row: -row[1]):
+    for key, times in sorted(tallies.keyed.blame.tolist(), key=_COUNT, reverse=True):
         scores[key // TYPE_COUNT].conflicts[CONFLICT_TYPES[key % TYPE_COUNT]] = times
-    for key, times in sorted(tallies.keyed.mixups.tolist(), key=lambda row: -row[1]):
+    for key, times in sorted(tallies.keyed.mixups.tolist(), key=_COUNT, reverse=True):
         if len(own := scores[key // count // count].confusions) < _MIXUPS_SHOWN:
             own.append(Mixup(names[key // count % count], names[key % count], times))
 

@@ -1,7 +1,7 @@
 """The sections that tell a reviewer where to look: the images, worst first, and their conflicts."""
 
 import math
-from itertools import accumulate
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,13 @@ from rotiou.review.merging import Lists
 from rotiou.review.records import Records
 from rotiou.review.report import Conflict, ImageScore
 from rotiou.table import Table
+
+
+def _rows(records: Records) -> Iterable[Any]:
+    """NumPy is quick to start on whole records, and twice as quick per record on their columns."""
+    if len(records) < 12:
+        return records.tolist()  # type: ignore[no-any-return]
+    return zip(*[records[name].tolist() for name in records.dtype.names], strict=True)
 
 
 def _image_order(ids: list[Any], images: Records) -> Ints:
@@ -48,7 +55,6 @@ def worst_first(table: Table, lists: Lists) -> tuple[list[Any], Lists]:
 
 
 def image_scores(ids: list[Any], images: Records) -> list[ImageScore]:
-    columns = (images[name].tolist() for name in ("matches", "boxes", "iou", "viewers", "conflicts"))
     return [
         ImageScore(
             id,
@@ -59,7 +65,7 @@ def image_scores(ids: list[Any], images: Records) -> list[ImageScore]:
             by,
             conflicts,
         )
-        for id, matches, boxes, iou, by, conflicts in zip(ids, *columns, strict=True)
+        for id, (matches, boxes, iou, by, conflicts, _) in zip(ids, _rows(images), strict=True)
     ]
 
 
@@ -87,10 +93,10 @@ def listed_conflicts(
     ids: list[Any] = (
         parties["place"].tolist() if given_ids is None else [given_ids[at] for at in parties["shape"].tolist()]
     )
-    columns = [rows[name].tolist() for name in ("type", "blamed", "image", "iou")]
     conflicts: list[Conflict] = []
     start = 0
-    for type, blamed, image, iou, stop in zip(*columns, accumulate(rows["parties"].tolist()), strict=True):
+    for type, blamed, aspect, count, image, iou in _rows(rows):
+        stop = start + count
         if type == MISSING:
             ids[start] = None
         conflict = Conflict(
@@ -98,7 +104,7 @@ def listed_conflicts(
             ids[start:stop], labels[start:stop], iou, None, None,
         )  # fmt: skip
         if type >= HEADING:
-            _add_values(conflict, parties["shape"][start:stop], rows["aspect"][len(conflicts)], headings, attributes)
+            _add_values(conflict, parties["shape"][start:stop], aspect, headings, attributes)
         conflicts.append(conflict)
         start = stop
     return conflicts

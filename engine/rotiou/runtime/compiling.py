@@ -12,6 +12,7 @@ from numba.core.ccallback import CFunc
 from numba.extending import register_jitable
 
 from rotiou.runtime.cache import with_cache
+from rotiou.runtime.linking import LinkOnly
 from rotiou.runtime.pointers import POINTER
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -40,17 +41,17 @@ def scalar(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """A step of CPU kernels. It allocates nothing, so the arrays that it is given need no reference counts."""
-    return _compiled(function, no_cpython_wrapper=True, _nrt=False, forceinline=True)
+    return _compiled(function, no_cpython_wrapper=True, pipeline_class=LinkOnly, _nrt=False, forceinline=True)
 
 
 def routine(function: Function) -> Function:
     """A helper that is too long, or called from too many places, to be inlined at each."""
-    return _compiled(function, no_cpython_wrapper=True, _nrt=False)
+    return _compiled(function, no_cpython_wrapper=True, pipeline_class=LinkOnly, _nrt=False)
 
 
 def stage(function: Function) -> Function:
     """A step of CPU kernels that may allocate. It is cached as part of the kernels that call it."""
-    return _compiled(function, no_cpython_wrapper=True)
+    return _compiled(function, no_cpython_wrapper=True, pipeline_class=LinkOnly)
 
 
 def kernel(function: Function) -> Function:
