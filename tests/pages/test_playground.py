@@ -101,6 +101,7 @@ def test_the_command_gives_the_number_on_the_page_in_every_format(playground, se
         ("opencv", "(930.50,893, 200,60,400.37)", ["ArrowRight"], "(932.5,893, 200,60,400.37)"),
         ("detectron2", "930 893 200 60 30.37", ["q", "Shift+ArrowUp"], "930 893 200 62 31.37"),
         ("mmrotate", "930, 893, 2e2, 60, 0.123456789", ["ArrowUp"], "930, 891, 2e2, 60, 0.123456789"),
+        ("opencv", "930 893 0 60 30", ["ArrowLeft"], "928 893 0 60 30"),
         ("cvat", "830, 860, 1030, 920, -0.5", ["e"], "830, 860, 1030, 920, 0.5"),
     ],
 )

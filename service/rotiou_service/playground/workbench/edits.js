@@ -49,6 +49,11 @@ export function resized([corners], growth, signs, least) {
   return shifted([CORNER_SIGNS.map(corner)], centre);
 }
 
+function isMove([before], [after], step) {
+  const shifts = after.map(([x, y], at) => [x - before[at][0], y - before[at][1]]);
+  return shifts.every((shift) => distance(shift, shifts[0]) < step / 100);
+}
+
 // The row of an outline that was `before` and is `after`. Only the change is rounded, to a hundredth of `step` pixels,
 // so a number that the edit does not touch stays exactly as it was.
 export async function editedRow(row, { before, after, step }, convention, facts) {
@@ -71,8 +76,9 @@ export async function editedRow(row, { before, after, step }, convention, facts)
     fit: true,
   });
   const decimals = pixelDecimals + (facts.relative ? Math.ceil(Math.log10(Math.max(...convention.image_size, 1))) : 0);
-  // The service may write the same box otherwise than it was typed, as for a negative size about a pivot.
-  const asTyped = row.slice(0, ANGLE_COLUMN).every((value, at) => Math.abs(value - was[at]) < 10 ** -decimals);
+  // The service may write the same box otherwise, as for a negative size about a pivot. Then only a move carries over.
+  const isSame = (value, at) => Math.abs(value - was[at]) < 10 ** -decimals;
+  const asTyped = isMove(before, after, step) || row.slice(0, ANGLE_COLUMN).every(isSame);
   return row.map((value, at) => {
     if (facts.width !== 5 || at !== ANGLE_COLUMN)
       return plus(asTyped ? value : tidy(was[at], decimals), is[at] - was[at], decimals);

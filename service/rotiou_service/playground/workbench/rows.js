@@ -46,14 +46,13 @@ const ringsIn = (part) => (part.length && isPoint(part[0]) ? [part.map(([x, y]) 
 
 // Of a row that lists its corners, and that the service has accepted.
 export function ringsOfRow(row) {
-  if (!Array.isArray(row)) return ringsIn((row.geometry ?? row).coordinates);
+  if (!Array.isArray(row)) return ringsIn(row.coordinates);
   return [row.flatMap((x, at) => (at % 2 ? [] : [[x, row[at + 1]]]))];
 }
 
 // Such a row with each corner, in order, passed through `move`.
 export function movedRow(row, move) {
   if (Array.isArray(row)) return ringsOfRow(row)[0].flatMap((point) => move(point));
-  if (row.geometry) return { ...row, geometry: movedRow(row.geometry, move) };
   const moved = (part) => (isPoint(part) ? [...move(part.slice(0, 2)), ...part.slice(2)] : part.map(moved));
   return { ...row, coordinates: moved(row.coordinates) };
 }

@@ -72,7 +72,7 @@ export function createStage(scene, onEdit) {
 
   function changeView(change) {
     const next = change(view);
-    if (next.scale > 1e-200 && next.scale < 1e200) view = next;
+    if (next.scale > 1e-305 && next.scale < 1e305) view = next;
     draw();
   }
 
