@@ -1,12 +1,16 @@
 """Valid requests that between them take every path through the engine."""
 
 from itertools import product
+from pathlib import Path
 
+import httpx
 import numpy as np
 
 import rotiou
 from benchmarks import workloads
 from rotiou import METRICS
+
+HARBOUR = Path(__file__).parents[2] / "examples" / "harbour"
 
 
 def varied_requests():
@@ -56,3 +60,17 @@ def varied_requests():
                     {"images": images, "gold": "labeler-0", "protocol": protocol, "intervals": True, **convention},
                 )
             yield "/agreement", {"images": images, "gold": "labeler-0", **convention}
+
+
+def varied_uploads():
+    """Each is a path, a body, what it accepts and its content type."""
+    paths = [path for path in sorted(HARBOUR.rglob("*")) if path.is_file()]
+    files = [("files", (str(path.relative_to(HARBOUR)), path.read_bytes())) for path in paths]
+    replies = "application/json", "text/html", "application/zip"
+    for path, fields, accept in (
+        *(("/agreement/files", {}, accept) for accept in replies),
+        *(("/consensus/files", {"to": kind}, "") for kind in ("label_studio", "cvat", "coco", "geojson", "yolo_obb")),
+        *(("/evaluate/files", {"protocol": "icdar"}, accept) for accept in replies),
+    ):
+        form = httpx.Request("POST", path, files=files, data=fields)
+        yield path, form.read(), accept, form.headers["content-type"]

@@ -99,17 +99,21 @@ from rotiou_service.api.calls import Call
 from rotiou_service.api.routes import ROUTES
 from rotiou_service.runtime.warming import warm_up
 from rotiou_service.settings import Settings
-from tests.service.requests import varied_requests
+from tests.service.requests import varied_requests, varied_uploads
 
 def loaded():
     kernels = [one for one in gc.get_objects() if type(one) is numba.core.registry.CPUDispatcher]
     return sum(len(one.signatures) for one in kernels), len(loops._compiled), {m.split(".")[0] for m in sys.modules}
 
 requests = [(path, orjson.dumps(body, option=orjson.OPT_SERIALIZE_NUMPY)) for path, body in varied_requests()]
+uploads = list(varied_uploads())
 warm_up()
 before = loaded()
 for path, body in requests:
     reply = answer(Call(ROUTES[path], body, Settings()))
+    assert reply.status == 200, (path, reply)
+for path, body, accept, content_type in uploads:
+    reply = answer(Call(ROUTES[path], body, Settings(), accept, content_type))
     assert reply.status == 200, (path, reply)
 assert loaded() == before, (loaded()[:2], before[:2], loaded()[2] - before[2])
 """

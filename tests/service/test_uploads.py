@@ -126,3 +126,19 @@ def test_the_three_annotator_export(server, samples):
         "/agreement/files", files={"files": ("export.json", (samples / name).read_bytes())}
     ).json()
     assert {figure: reply[figure] for figure in expected} == pytest.approx(expected, abs=1e-9)
+
+
+def test_an_evaluation_from_files_comes_as_json_a_page_or_spreadsheets(server):
+    # The more confident detection is background, so precision is a half at full recall.
+    found = b"P1 0.9 100 0 140 0 140 10 100 10\nP1 0.8 2 0 42 0 42 10 2 10\n"
+    form = {"files": [("files", ("truth/P1.txt", A)), ("files", ("model/Task1_ship.txt", found))]}
+
+    def reply(accept):
+        return server.client.post("/evaluate/files", **form, data={"protocol": "voc"}, headers={"accept": accept})
+
+    assert [(model["labeler"], model["map"]) for model in reply("*/*").json()["models"]] == [("model", 0.5)]
+    assert reply("text/html").text.startswith("<!doctype html>")
+    from_json = server.client.post("/evaluate", json=EXAMPLES["/evaluate"], headers={"accept": "application/zip"})
+    names = [zipfile.ZipFile(io.BytesIO(one.content)).namelist() for one in (reply("application/zip"), from_json)]
+    assert names[0] == names[1] != []
+    assert problem(server.client.post("/evaluate/files", **form), 422)["loc"] == ["body", "protocol"]

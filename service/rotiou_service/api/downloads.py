@@ -3,9 +3,8 @@
 import json
 from collections.abc import Sequence
 
-from rotiou import Agreement, Table
 from rotiou_service.api.writing import ZIP, Reply, whole_reply
-from rotiou_service.exports import Project, spreadsheets, zip_of
+from rotiou_service.exports import zip_of
 
 # Proxies commonly allow 4 kB for all the headers of a reply.
 _LONGEST_HEADER, _LONGEST_WARNING = 3000, 400
@@ -34,5 +33,5 @@ def file_reply(content: bytes, media_type: str, name: str, warnings: Sequence[st
     return whole_reply(content, media_type, headers=tuple(headers))
 
 
-def spreadsheets_reply(report: Agreement, source: Project | Table) -> Reply:
-    return file_reply(zip_of(spreadsheets(report, source)), ZIP, "agreement.zip", report.warnings)
+def zip_reply(files: dict[str, bytes], stem: str, warnings: Sequence[str]) -> Reply:
+    return file_reply(zip_of(files), ZIP, f"{stem}.zip", warnings)

@@ -39,3 +39,7 @@ BATCH = {"requests": [{"path": "/giou", "body": PAIR}, {"path": "/matrix", "body
 
 AGREEMENT_FILES = {"files": {"A/P1.txt": "0 0 40 0 40 10 0 10 ship 0", "B/P1.txt": "2 0 42 0 42 10 2 10 ship 0"}}
 CONSENSUS_FILES = AGREEMENT_FILES | {"to": "csv"}
+EVALUATION_FILES = {
+    "files": {"truth/P1.txt": "0 0 40 0 40 10 0 10 ship 0", "model/Task1_ship.txt": "P1 0.9 2 0 42 0 42 10 2 10"},
+    "protocol": "dota",
+}

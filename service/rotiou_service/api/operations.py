@@ -5,9 +5,10 @@ from typing import Any
 import rotiou
 from rotiou import FORMATS, ConventionFields, InputError, Metric
 from rotiou_service.api.calls import Call, Request
-from rotiou_service.api.downloads import spreadsheets_reply
+from rotiou_service.api.downloads import zip_reply
 from rotiou_service.api.shapes import convention_of_b
 from rotiou_service.api.writing import NPY, ZIP, Reply, npy_reply
+from rotiou_service.exports import evaluation_spreadsheets, spreadsheets
 from rotiou_service.settings import Settings
 
 _ENCLOSED = frozenset({"giou", "diou", "ciou"})
@@ -82,7 +83,13 @@ def agreement(request: Request, call: Call) -> rotiou.Agreement | Reply:
     options = dict(request)
     convention = {name: options.pop(name) for name in ConventionFields.__annotations__ if name in options}
     table = rotiou.as_table(options.pop("images"), **convention)
-    return spreadsheets_reply(rotiou.agreement(table, **options), table)
+    report = rotiou.agreement(table, **options)
+    return zip_reply(spreadsheets(report, table), "agreement", report.warnings)
+
+
+def evaluation(request: Request, call: Call) -> rotiou.Evaluation | Reply:
+    result = rotiou.evaluate(**request)
+    return zip_reply(evaluation_spreadsheets(result), "evaluation", result.warnings) if ZIP in call.accept else result
 
 
 def library_call(function: Any) -> Any:

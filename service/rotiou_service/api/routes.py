@@ -22,7 +22,7 @@ _METRICS: dict[Metric, tuple[str, str]] = {
     "ciou": ("CIoU", "DIoU less a term for unlike aspect ratios."),
 }
 _PAIRS = checked(schemas.PairsRequest)
-_SPREADSHEETS = f"For `Accept: {ZIP}` the reply is CSV files of labelers, classes, images and conflicts."
+_SPREADSHEETS = f"For `Accept: {ZIP}` the reply is spreadsheets, as CSV files."
 _REPORT_WORK = 30_000
 
 _SINGLE = [
@@ -116,11 +116,12 @@ _SINGLE = [
     Route(
         "/evaluate",
         "Score detectors",
-        "AP, its curves, the errors by type and the probable label errors, for every labeler but `gold`.",
+        f"AP, its curves, the errors and the probable label errors of every labeler but `gold`. {_SPREADSHEETS}",
         checked(review_schemas.EvaluationRequest),
         rotiou.Evaluation,
-        library_call(rotiou.evaluate),
+        operations.evaluation,
         examples.EVALUATION,
+        other_media=(ZIP,),
         least_work=_REPORT_WORK,
         threaded=False,
     ),
@@ -159,6 +160,19 @@ _UPLOADS = [
         examples.CONSENSUS_FILES,
         upload=True,
         other_media=("*/*",),
+        threaded=False,
+    ),
+    Route(
+        "/evaluate/files",
+        "Score detectors from their files",
+        "As `/evaluate`. The first file is the truth, unless `gold` names another. For `Accept: text/html` the reply "
+        f"is a page with the curves and the suspects. {_SPREADSHEETS}",
+        uploads.EVALUATION_FORM,
+        rotiou.Evaluation,
+        uploads.evaluation,
+        examples.EVALUATION_FILES,
+        upload=True,
+        other_media=(HTML, ZIP),
         threaded=False,
     ),
 ]

@@ -2,15 +2,23 @@
 
 from dataclasses import dataclass
 
-from rotiou import Agreement, InputError
+from rotiou import Agreement, Evaluation, InputError
 from rotiou_service.api.calls import Call, Request
-from rotiou_service.api.downloads import file_reply, spreadsheets_reply
+from rotiou_service.api.downloads import file_reply, zip_reply
 from rotiou_service.api.forms import Form
 from rotiou_service.api.writing import HTML, ZIP, Reply, whole_reply
-from rotiou_service.exports import Project, fuse_project, read_uploads, score_project
-from rotiou_service.exports.scoring import match_rules
-from rotiou_service.options import AgreementOptions, ConsensusOptions, ReadOptions, declare
-from rotiou_service.report import render_report
+from rotiou_service.exports import (
+    Project,
+    evaluate_project,
+    evaluation_spreadsheets,
+    fuse_project,
+    read_uploads,
+    score_project,
+    scored_table,
+    spreadsheets,
+)
+from rotiou_service.options import AgreementOptions, ConsensusOptions, EvaluationOptions, ReadOptions, declare
+from rotiou_service.report import render_evaluation, render_report
 
 
 @dataclass(frozen=True)
@@ -20,10 +28,12 @@ class PageOptions:
 
 AGREEMENT_FORM = Form(reading=ReadOptions, scoring=AgreementOptions, page=PageOptions)
 CONSENSUS_FORM = Form(reading=ReadOptions, fusing=ConsensusOptions)
+EVALUATION_FORM = Form(reading=ReadOptions, scoring=EvaluationOptions)
 
 
-def _project(request: Request, call: Call) -> Project:
-    return read_uploads(request["files"], request["reading"], call.settings.max_body_bytes, call.settings.max_boxes)
+def _project(request: Request, call: Call, as_detections: bool = False) -> Project:
+    limits = call.settings.max_body_bytes, call.settings.max_boxes
+    return read_uploads(request["files"], request["reading"], *limits, as_detections=as_detections)
 
 
 def agreement(request: Request, call: Call) -> Agreement | Reply:
@@ -33,16 +43,23 @@ def agreement(request: Request, call: Call) -> Agreement | Reply:
     project = _project(request, call)
     report = score_project(project, **vars(options))
     if as_page:
-        table = project.table.filtered(
-            options.min_score, match_rules(project, label_map=options.label_map)["label_map"]
-        )
         labeler = None if labeler is None else project.labeler(labeler, "labeler")
-        return whole_reply(render_report(report, table, labeler=labeler).encode(), HTML)
+        return whole_reply(render_report(report, scored_table(project, options), labeler=labeler).encode(), HTML)
     if ZIP in call.accept:
-        return spreadsheets_reply(report, project)
+        return zip_reply(spreadsheets(report, project), "agreement", report.warnings)
     return report
 
 
 def consensus(request: Request, call: Call) -> Reply:
     fused = fuse_project(_project(request, call), request["fusing"])
     return file_reply(*fused.download(), fused.warnings, fused.summary)
+
+
+def evaluation(request: Request, call: Call) -> Evaluation | Reply:
+    project, options = _project(request, call, as_detections=True), request["scoring"]
+    result = evaluate_project(project, options)
+    if "text/html" in call.accept:
+        return whole_reply(render_evaluation(result, scored_table(project, options)).encode(), HTML)
+    if ZIP in call.accept:
+        return zip_reply(evaluation_spreadsheets(result, project), "evaluation", result.warnings)
+    return result
