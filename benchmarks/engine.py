@@ -59,10 +59,10 @@ def main():
         matrix_row("IoU matrix, 1000 x 1000, crowded", *crowded, 40 if AVX512 else 20)
         matrix_row("Hull GIoU matrix, crowded", *crowded, 25 if AVX512 else 12, metric="giou")
         matrix_row("Quad IoU matrix, crowded", *crowded, 15 if AVX512 else 8, quads=True)
-        matrix_row("IoU matrix, scene", *scene, 5)
+        matrix_row("IoU matrix, scene", *scene, 8 if threads == 1 else 5)
         matrix_row("IoU matrix, aerial", *aerial, 3)
-        matrix_row("IoU matrix, 30 x 30, scene", scene[0][:30], scene[1][:30], 1)
+        matrix_row("IoU matrix, 30 x 30, scene", scene[0][:30], scene[1][:30], 2)
         if threads == 1:
-            for count in 1000, 10_000, 100_000:
-                nms_row(f"NMS of {count:,} detections", partial(workloads.detections, count), 10)
+            for count, target in (1000, 15), (10_000, 20), (100_000, 20):
+                nms_row(f"NMS of {count:,} detections", partial(workloads.detections, count), target)
     rotiou.set_threads(None)

@@ -140,3 +140,12 @@ def test_any_outlines_fuse_to_one_that_is_accepted_whatever_else_is_in_the_call(
     assert rotiou.find_faults(found.tolist(), **convention) == []
     assert fused(rows[10:12], 2, convention)[0] == found[5]
     assert found[12] == rows[24]
+
+
+def test_outlines_too_intricate_to_fuse_in_seconds_give_the_central_one():
+    angles = np.arange(20_000) * np.pi / 10_000
+    star = np.column_stack([np.cos(angles), np.sin(angles)]) * np.tile([1, 0.5], 10_000)[:, None]
+    group = [star, star * 0.9 + 0.3, star * 1.1 - 0.3]
+    assert_close(fused(group, 3, POLYGON).points, star)
+    with rotiou.Budget(work=200_000_000), pytest.raises(rotiou.LimitError):
+        fused(group, 3, POLYGON)

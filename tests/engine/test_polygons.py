@@ -75,6 +75,13 @@ def test_parts_that_overlap_and_holes_that_stray_cover_what_make_valid_gives(rng
     assert_close(scores(a, b, **GEOJSON), list(map(metrics, a, b)))
 
 
+def test_a_line_that_is_only_retraced_encloses_nothing():
+    """Here `make_valid` would fill the pocket behind the line, though the outline never goes round it."""
+    notched = [0, 0, 4, 0, 4, 4, 3, 4, 1, 4, 3, 4, 3, 2, 1, 2, 1, 4, 0, 4]
+    keyhole = [0, 0, 4, 0, 4, 4, 0, 4, 0, 0, 1, 1, 1, 3, 3, 3, 3, 1, 1, 1]
+    assert_close(rotiou.matrix([notched, keyhole], [[0, 0, 4, 0, 4, 4, 0, 4]], **POLYGON), 0.75)
+
+
 def test_outlines_without_area_overlap_nothing():
     flat = [[0, 0, 1, 1, 3, 3], [1] * 6, [0.1, 0.2, 0.4, 0.8, 0.7, 1.4], [0, 0, 2, 0, 2, 2, 2, 0], [0, 0, 0, 1, 0, 2]]
     every = [*flat, [-5, -5, 9, -5, 0, 9]]

@@ -24,7 +24,7 @@ from rotiou.runtime.compiling import helper, kernel, scalar
 Rings = tuple[Floats, Ints, Flags, Ints]
 """The fields of `Outlines`: points, first_point, holes and first_ring."""
 
-# Pairs of blocks of one outline that share a range of x. Scoring two such outlines takes about a second.
+# Pairs of blocks of one outline that share a range of x. Scoring two such outlines takes a few seconds.
 MOST_BLOCK_PAIRS = 2**24
 # In pairs of a dense matrix.
 CORNER_WORK = 3

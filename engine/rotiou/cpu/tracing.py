@@ -17,7 +17,9 @@ _SNAP = 0.3
 # Points are tried this many times as densely as the most detailed ring has corners, up to MOST_POINTS for a corner.
 _DENSITY, MOST_POINTS = 2, 8
 # In pairs of a dense matrix: looking at one edge, and one vote.
-_EDGE_WORK, _VOTE_WORK = 8, 20
+_EDGE_WORK, _VOTE_WORK = 12, 20
+# A ring that would take longer than a few seconds stays as it was drawn.
+_MOST_WORK = 500_000_000
 
 
 class Paths(NamedTuple):
@@ -49,7 +51,11 @@ def _unit(vector: Point) -> Point:
 
 @helper
 def _last_within(walked: Floats, low: int, high: int, length: float) -> int:
-    """The last index in range(low, high) that is at most `length` along, or else `low`."""
+    """The last index in range(low, high) that is at most `length` along, or else `low`. It is mostly near."""
+    step = 1
+    while low + step < high and walked[low + step] <= length:
+        low, step = low + step, 2 * step
+    high = min(high, low + step)
     while high - low > 1:
         middle = (low + high) >> 1
         low, high = (middle, high) if walked[middle] <= length else (low, middle)
@@ -126,14 +132,14 @@ def _is_agreed(paths: Paths, rings: Ints, weights: Floats, edge: int, hints: Int
 
 
 @helper
-def _thin(out: Floats, first: int, stop: int, tolerance: float) -> int:
-    """Drop the added points of out[first:stop] that lie within `tolerance` of a straight way to the next corner."""
-    kept = corner = first + 1
-    for at in range(first + 1, stop):
+def _thin(out: Floats, stop: int, tolerance: float) -> int:
+    """Drop the added points of out[:stop] that lie within `tolerance` of a straight way to the next corner."""
+    kept = corner = 1
+    for at in range(1, stop):
         corner = max(corner, at)
         while corner < stop and not out[corner, 2]:
             corner += 1
-        last, goal = (out[kept - 1, 0], out[kept - 1, 1]), corner if corner < stop else first
+        last, goal = (out[kept - 1, 0], out[kept - 1, 1]), corner if corner < stop else 0
         chord = _unit(minus((out[goal, 0], out[goal, 1]), last))
         if at == corner or abs(cross(chord, minus((out[at, 0], out[at, 1]), last))) > tolerance:
             out[kept, 0], out[kept, 1] = out[at, 0], out[at, 1]
@@ -141,29 +147,43 @@ def _thin(out: Floats, first: int, stop: int, tolerance: float) -> int:
     return kept
 
 
+@routine
+def _trace_ring(
+    paths: Paths, rings: Ints, weights: Floats, hints: Ints, votes: Floats, out: Floats, max_work: int
+) -> tuple[int, int]:
+    """Returns the number of points written and the work, and stops once that is past its limit."""
+    most = 0
+    for voter in range(len(rings)):
+        hints[voter] = paths.first_point[rings[voter]]
+        most = max(most, paths.first_point[rings[voter] + 1] - hints[voter] - 1)
+    first, last = paths.first_point[rings[0]], paths.first_point[rings[0] + 1] - 1
+    density = min(_DENSITY * most, (MOST_POINTS - 2) * (last - first)) / paths.walked[last]
+    used, spreads, work = 0, 0.0, 0
+    for edge in range(first, last):
+        pieces = 1 + int(density * (paths.walked[edge + 1] - paths.walked[edge]))
+        pieces = 1 if pieces == 1 or _is_agreed(paths, rings, weights, edge, hints) else pieces
+        for piece in range(pieces):
+            place = _place(paths, rings[0], edge, piece / pieces)
+            (out[used, 0], out[used, 1]), spread, cost = _vote(paths, rings, weights, place, hints, votes)
+            out[used, 2] = piece == 0
+            used, spreads, work = used + 1, spreads + spread, work + cost
+            if work > max_work:
+                return used, work
+    # Detail is kept if it is at least half as large as the rings' typical disagreement.
+    return _thin(out, used, 1e-9 + spreads / used / 2), work
+
+
 @kernel
 def trace(paths: Paths, ballots: Ballots, max_work: int, votes: Floats, out: Floats, out_starts: Ints) -> int:
     """Fill `out` with x, y and whether it was a corner, for each ballot's ring. Returns the work, up to its limit."""
-    hints, work = np.empty(votes.shape[1], np.int64), 0
+    hints, total = np.empty(votes.shape[1], np.int64), 0
     for index in range(len(ballots.starts) - 1):
-        span = slice(ballots.starts[index], ballots.starts[index + 1])
-        rings, weights, most = ballots.rings[span], ballots.weights[span], 0
-        for voter in range(len(rings)):
-            hints[voter] = paths.first_point[rings[voter]]
-            most = max(most, paths.first_point[rings[voter] + 1] - hints[voter] - 1)
-        first, last = paths.first_point[rings[0]], paths.first_point[rings[0] + 1] - 1
-        density = min(_DENSITY * most, (MOST_POINTS - 2) * (last - first)) / (paths.walked[last] - paths.walked[first])
-        used, spreads = out_starts[index], 0.0
-        for edge in range(first, last):
-            pieces = 1 + int(density * (paths.walked[edge + 1] - paths.walked[edge]))
-            pieces = 1 if pieces == 1 or _is_agreed(paths, rings, weights, edge, hints) else pieces
-            for piece in range(pieces):
-                place = _place(paths, rings[0], edge, piece / pieces)
-                (out[used, 0], out[used, 1]), spread, cost = _vote(paths, rings, weights, place, hints, votes)
-                out[used, 2] = piece == 0
-                used, spreads, work = used + 1, spreads + spread, work + cost
-            if work > max_work:
-                return work
-        # Detail is kept if it is at least half as large as the rings' typical disagreement.
-        out_starts[index + 1] = _thin(out, out_starts[index], used, 1e-9 + spreads / (used - out_starts[index]) / 2)
-    return work
+        first, stop, room = ballots.starts[index], ballots.starts[index + 1], out[out_starts[index] :]
+        rings, weights = ballots.rings[first:stop], ballots.weights[first:stop]
+        used, work = _trace_ring(paths, rings, weights, hints, votes, room, min(max_work - total, _MOST_WORK))
+        if work > _MOST_WORK:
+            used, _ = _trace_ring(paths, rings[:1], weights[:1], hints, votes, room, _MOST_WORK)
+        out_starts[index + 1], total = out_starts[index] + used, total + work
+        if total > max_work:
+            break
+    return total

@@ -76,6 +76,11 @@ def _polygons_in(geometries: Any) -> tuple[Any, Ints]:
 def from_shapely(geometries: Any) -> Outlines:
     import shapely
 
+    plain = (shapely.get_type_id(geometries) == _POLYGON) & (shapely.get_num_interior_rings(geometries) == 0)
+    if (plain & ~shapely.is_empty(geometries)).all():
+        # Taking geometries apart copies them, which takes ten times as long as reading their points.
+        counts = shapely.get_num_coordinates(geometries).astype(np.int64)
+        return Outlines.of_rings(shapely.get_coordinates(geometries), offsets_of(counts), "geojson")
     parts, owners = _polygons_in(geometries)
     rings, part_of = shapely.get_rings(parts, return_index=True)
     first_point = offsets_of(shapely.get_num_coordinates(rings).astype(np.int64))
