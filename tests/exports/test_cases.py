@@ -18,7 +18,7 @@ SETTLED = {
     "icdar13": ("icdar13", "--columns=icdar13"),
     "ls-coco-flattened": ("loses the rotation",),
     "mmocr": ("MMOCR",),
-    "mot": ("mot", "--columns=mot"),
+    "mot": ("fit: mot.", "--columns=mot"),
     "msra-td500": ("msra_td500", "--columns=msra_td500"),
     "pixel-detections": ("detections", "--columns=class,conf,x1,y1,x2,y2"),
     "sagemaker": ("SageMaker",),

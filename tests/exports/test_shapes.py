@@ -201,6 +201,13 @@ def test_unknown_geometry_is_refused(name, content, words):
         read({name: content})
 
 
+def test_cocos_files_for_other_tasks_are_passed_over():
+    project = read(
+        {"a/instances_val.json": coco({}), "a/captions_val.json": coco({"bbox": None, "caption": "A ship."})}
+    )
+    assert (len(only(project)["boxes"]), project.skipped[0].file) == (1, "a/captions_val.json")
+
+
 def test_results_keep_their_scores_and_their_order():
     results = [{"image_id": 1, "category_id": 1, "bbox": [at, 20, 30, 40], "score": at / 10} for at in (3, 9, 1)]
     truth = coco({"segmentation": [[10, 20, 25, 25, 40, 20, 40, 60, 25, 55, 10, 60]]})

@@ -73,11 +73,11 @@ def _attribute(reading: Reading, name: str, order: Order) -> list[Any]:
     shapes, is_text = reading.shapes, name in reading.text_attributes
     reading.spend_cells(len(shapes.owners) - len(shapes.attributes[name]))
     column = shapes.attribute_from(name, len(shapes.owners))
-    spelled = {value: attribute_value(value, is_text) for value in set(column) if isinstance(value, str)}
-    column[:] = [
-        value if value is None else spelled[value] if isinstance(value, str) else attribute_value(value, is_text)
-        for value in column
-    ]
+    distinct = set(column) - {None}
+    if all(isinstance(value, str) for value in distinct):  # Otherwise True and 1 would be one key.
+        column[:] = map({value: attribute_value(value, is_text) for value in distinct}.get, column)
+    else:
+        column[:] = [None if value is None else attribute_value(value, is_text) for value in column]
     if knowing := [work.number for export in reading.exports if name in export.flags for work in export.works]:
         for position in np.flatnonzero(np.isin(np.asarray(shapes.owners), knowing)).tolist():
             column[position] = column[position] or False

@@ -21,8 +21,9 @@ from rotiou_service.exports.image_names import is_picture
 from rotiou_service.exports.option_values import for_export
 from rotiou_service.exports.other_tools import other_tool
 from rotiou_service.exports.reading import Reading
+from rotiou_service.exports.rows.advice import advice
 from rotiou_service.exports.rows.columns import LAYOUTS
-from rotiou_service.exports.rows.reader import TEXT_PREFIX, advice, start_label_file
+from rotiou_service.exports.rows.reader import TEXT_PREFIX, start_label_file
 from rotiou_service.exports.rows.text import Text
 from rotiou_service.exports.sources import Source
 from rotiou_service.exports.values import file_error
@@ -113,9 +114,7 @@ def _unrecognised(export: Export, file: File, syntax: Syntax, document: Any) -> 
         return _UNKNOWN
     export.place = f"line {document.sample[0][0]}"
     message = f"Its columns are not those of a known kind, or could be those of several. {advice(export, document)}"
-    error = export.error(
-        f"{message}. If they are DOTA's, with numbered classes, set {option('kind')} to dota", "ambiguous"
-    )
+    error = export.error(message, "ambiguous")
     if (document.titles or document.header) and file.path.lower().endswith((".csv", ".tsv")):
         export.kept.setdefault("refusal", error)  # A spreadsheet may be about anything, if there are other files.
         return _UNKNOWN
@@ -163,8 +162,9 @@ def read_source(source: Source, reading: Reading, advance: Callable[[int], None]
     export = Export(source.labeler, reading, for_export(reading.options, "columns", source.labeler))
     encoding, kinds, empty = for_export(reading.options, "encoding", source.labeler), set(), []
     explained = _FaultsExplained(export)
-    # A data set's description may say how to read its lines.
-    for file in sorted(source.files, key=lambda file: not file.path.lower().endswith((".yaml", ".yml"))):
+    files = strays.in_reading_order(export, source.files)
+    advance(sum(file.size for file in source.files) - sum(file.size for file in files))
+    for file in files:
         export.file, export.kind, export.place = file.name, "", ""
         with explained:
             kinds.add(kind := _read_file(export, file, encoding))

@@ -11,6 +11,7 @@ from rotiou_service.exports.export import Export
 from rotiou_service.exports.files import File
 from rotiou_service.exports.formats.yolo import REVIEW_FILE, REVIEW_HEADER
 from rotiou_service.exports.option_values import for_export
+from rotiou_service.exports.reading import Skipped
 from rotiou_service.exports.values import name_of
 from rotiou_service.options import option
 
@@ -23,6 +24,7 @@ _DOCUMENT = re.compile(
 # These are passed over only if they hold no boxes, as an image can have such a name too.
 NAME_LIST = re.compile(r"(train|val|valid|test|trainval|default|labels)\.txt", re.IGNORECASE)
 
+_OTHER_COCO_TASK = re.compile(r"(^|/)(captions|image_info|labels|person_keypoints|stuff|panoptic)_[^/]*\.json$")
 _LONGEST_CLASS_LIST = 1 << 18
 
 
@@ -56,3 +58,13 @@ def read_class_list(export: Export, file: File) -> None:
     if differs and export.reading.options.class_names is None:
         raise export.error(f"Another list in this export numbers the classes otherwise; set {option('class_names')}")
     export.class_names |= found
+
+
+def in_reading_order(export: Export, files: list[File]) -> list[File]:
+    """A data set's description comes first, as it may say how to read its lines. Beside COCO's instances, its files
+    for other tasks list the same images again."""
+    if any("instances_" in file.path and file.path.endswith(".json") for file in files):
+        others = {file for file in files if _OTHER_COCO_TASK.search(file.path)}
+        export.reading.skipped += sorted(Skipped(file.name, "", "COCO's files for other tasks") for file in others)
+        files = [file for file in files if file not in others]
+    return sorted(files, key=lambda file: not file.path.lower().endswith((".yaml", ".yml")))

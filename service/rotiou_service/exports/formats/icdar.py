@@ -51,11 +51,11 @@ def _has_fifth_point(fields: list[str]) -> bool:
 
 def _layout(text: Text) -> str:
     rows = [fields for _, fields in text.rows()]
-    if not rows:
+    ninth = [fields[8].strip() if len(fields) > 8 else "" for fields in rows]
+    if not any(field[-1:].isdigit() or field in _SCRIPTS for field in ninth):
         return "icdar"
     if any(map(_has_fifth_point, rows)):
         return "curved_text"
-    ninth = [fields[8].strip() if len(fields) > 8 else "" for fields in rows]
     if 2 * sum(map(_SCRIPTS.__contains__, ninth)) > len(rows) and any(len(fields) > 9 for fields in rows):
         return "mlt"
     if set(ninth) <= {"0", "1"} and all(len(fields) > 9 and not re.fullmatch("[0-9]{3}", fields[9]) for fields in rows):

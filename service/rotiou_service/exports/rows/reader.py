@@ -10,7 +10,8 @@ from rotiou_service.exports.csv_files import unguarded
 from rotiou_service.exports.export import Export
 from rotiou_service.exports.image_names import frame_name
 from rotiou_service.exports.reading import Work
-from rotiou_service.exports.rows.columns import LAYOUTS, Layout
+from rotiou_service.exports.rows.advice import advice
+from rotiou_service.exports.rows.columns import Layout
 from rotiou_service.exports.rows.plans import Plan, Shape, plans_for, read_row
 from rotiou_service.exports.rows.text import Text, are_fractions, grouped_thousands
 from rotiou_service.exports.values import name_of, size_of
@@ -20,24 +21,6 @@ TEXT_CLASS = "text"
 TEXT_PREFIX = re.compile(r"(^|/)(?:gt|res)_(?=[^/]+$)")
 _SEQUENCE_FILE = re.compile(r"(^|/)(gt/gt|det/det|gt|det)$")
 _TOTALS = "total", "totals", "sum", "grand total"
-
-
-def _fits(layout: Layout, text: Text) -> bool:
-    try:
-        shapes = [read_row(plans_for(layout, len(fields), text.separator), fields) for _, fields in text.sample[:20]]
-    except ValueError:
-        return False
-    # A text takes whatever is left, so it proves nothing where it is all numbers.
-    return not all(re.fullmatch(r"[-+.,e\d\s]+", (attributes or {}).get("text") or "?") for *_, attributes in shapes)
-
-
-def advice(export: Export, text: Text) -> str:
-    fitting = [name for name, layout in LAYOUTS.items() if _fits(layout, text)]
-    known = f", or to a known layout that these lines fit: {', '.join(fitting)}" if fitting else ""
-    return (
-        f"Set {option('columns')} to the names of the columns, such as class,score,cx,cy,w,h{known}. "
-        f"For this export alone, write {export.name}= first"
-    )
 
 
 def _shapes(export: Export, text: Text, layout: Layout) -> Iterator[tuple[int, list[str], Shape]]:

@@ -22,6 +22,8 @@ _SAMPLE, _MOST_TITLES, _LONGEST_LINE = 200, 100, 1 << 17
 
 
 def _split(line: str, separator: str) -> list[str]:
+    if '"' not in line and line[-1] != separator:
+        return line.split(separator)
     is_quoted = line[0] == '"' or line[-1] == '"'
     fields = (
         next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if is_quoted else line.split(separator)
