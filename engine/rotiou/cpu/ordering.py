@@ -3,7 +3,7 @@
 import numpy as np
 
 from rotiou.inputs.arrays import Ints
-from rotiou.runtime.compiling import helper, stage
+from rotiou.runtime.compiling import helper, kernel, stage
 
 # Up to this length, counting the lower keys is quickest: it vectorises, where a sort would branch.
 _SHORT = 64
@@ -57,13 +57,27 @@ def rising(keys: Ints) -> Ints:
     return order
 
 
-@stage
+@kernel
 def distinct(keys: Ints) -> tuple[Ints, Ints]:
-    """The sorted distinct keys, and the place of each key among them."""
-    values, places, count = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64), 0
-    for at in rising(keys):
-        if count == 0 or keys[at] != values[count - 1]:
-            values[count] = keys[at]
+    """Of keys that are not negative: the sorted distinct ones, and the place of each key among them."""
+    values, places, count, top = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64), 0, 0
+    for key in keys:
+        top = key if key > top else top
+    if top > 8 * len(keys):
+        for at in rising(keys):
+            if count == 0 or keys[at] != values[count - 1]:
+                values[count] = keys[at]
+                count += 1
+            places[at] = count - 1
+        return values[:count], places
+    # Few labelers or classes make keys so small that a table is quicker than a sort.
+    place_of = np.zeros(top + 1, np.int64)
+    for key in keys:
+        place_of[np.uint64(key)] = 1
+    for key in range(top + 1):
+        if place_of[key]:
+            values[count], place_of[key] = key, count
             count += 1
-        places[at] = count - 1
+    for at, key in enumerate(keys):
+        places[at] = place_of[np.uint64(key)]
     return values[:count], places

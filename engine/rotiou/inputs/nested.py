@@ -159,8 +159,13 @@ def _column(
 
 
 def _class_numbers(walked: _Walked, counts: list[int]) -> Ints | None:
-    """The labels as one array, if each annotation has them as an array of integers."""
-    column = [annotation.get("labels") for annotation in walked.annotations]
+    """The labels as one array, if each annotation has them as an array or a list of integers."""
+    column: list[Any] = [annotation.get("labels") for annotation in walked.annotations]
+    if {*map(type, column)} == {list} and list(map(len, column)) == counts:
+        labels = list(chain.from_iterable(column))
+        is_whole = type(labels[0]) is int and {*map(type, labels)} == {int}
+        numbers = np.array(labels) if is_whole else None
+        return numbers if numbers is not None and numbers.dtype == np.int64 else None
     arrays = [own for own in column if type(own) is np.ndarray and own.ndim == 1 and own.dtype.kind == "i"]
     return np.concatenate(arrays, dtype=np.int64) if list(map(len, arrays)) == counts else None
 

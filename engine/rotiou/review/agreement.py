@@ -22,7 +22,7 @@ from rotiou.review.rules import MatchRule, as_scored, labeler_code, match_rule, 
 from rotiou.review.runs import REMEDY, WORK_FOR_A_COST, Scope, name_keys, overlaps_of, split_into_runs
 from rotiou.review.shapes import check_shapes, headings
 from rotiou.review.verdicts import give_verdicts
-from rotiou.review.worklist import image_scores, listed_conflicts, worst_first
+from rotiou.review.worklist import image_scores, in_order, listed_conflicts, worst_first
 from rotiou.runtime.budget import Budget, current_budget
 from rotiou.runtime.collector import collector_paused
 from rotiou.runtime.threads import in_slices
@@ -157,6 +157,18 @@ def _add_attributes(report: Agreement, plan: _Plan, tallies: Tallies) -> None:
             report.warnings.append(f"The attribute {score.name!r} is not compared for {names}, who never give it.")
 
 
+def _add_worklist(report: Agreement, plan: _Plan, lists: Lists, wanted: frozenset[Section]) -> None:
+    orders = worst_first(plan.table, lists)
+    if "images" in wanted:
+        ids, images = plan.table.image_ids, lists.images
+        if orders:
+            ids, images = in_order(ids, orders[0]), images.take(orders[0])
+        report.images = image_scores(ids, images)
+    if "conflicts" in wanted:
+        conflicts = listed_conflicts(plan.table, lists, plan.headings, plan.attributes)
+        report.conflicts = in_order(conflicts, orders[1]) if orders else conflicts
+
+
 def _finish(plan: _Plan, tallies: Tallies, wanted: frozenset[Section], target: float | None) -> Agreement:
     table, scope, lists = plan.table, plan.scope, tallies.lists
     by_label = tallies.sums.labels.tolist() if len(table.label) else []
@@ -186,11 +198,7 @@ def _finish(plan: _Plan, tallies: Tallies, wanted: frozenset[Section], target: f
     if "attributes" in wanted:
         _add_attributes(report, plan, tallies)
     if "images" in wanted or "conflicts" in wanted:
-        ids, ordered = worst_first(table, lists)
-        if "images" in wanted:
-            report.images = image_scores(ids, ordered.images)
-        if "conflicts" in wanted:
-            report.conflicts = listed_conflicts(table, ordered, plan.headings, plan.attributes)
+        _add_worklist(report, plan, lists, wanted)
     compared = boxes > 0 or np.any((lists.images["viewers"] > 1) & (lists.images["has_gold"] | scope.between_peers))
     report.warnings += reasons_for_nulls(report, wanted, scope.between_peers, bool(compared))
     return report

@@ -1,14 +1,18 @@
 """What a run adds to the report, and how runs are put together. Their order changes no figure."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rotiou.inputs.arrays import Floats, Ints
+from rotiou.cpu.ordering import distinct
+from rotiou.inputs.arrays import NO_INTS, Flags, Floats, Ints
 from rotiou.review.records import Records
+from rotiou.runtime.compiling import kernel
 
-_LEAST_BYTES = 8 << 20
+_LEAST_BYTES = 32 << 20
 
 
 class Sums(NamedTuple):
@@ -62,34 +66,45 @@ def _joined(parts: Sequence[Records]) -> Records:
     return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
 
 
-def _added(parts: Sequence[np.ndarray]) -> np.ndarray:
-    """The sum of arrays of one shape, field by field."""
-    rows, total = _joined(parts).reshape(len(parts), *parts[0].shape), np.empty_like(parts[0])
-    for field in total.dtype.names or [...]:
-        total[field] = rows[field].sum(axis=0)
-    return total
+@kernel
+def _add_rows(rows: Ints, is_float: Flags, places: Ints, total: Ints) -> None:
+    """Rows of eight-byte words, some of which hold floats. Without `places`, they go round `total` in turn."""
+    for at in range(len(rows)):
+        to = places[at] if len(places) else at % len(total)
+        for word in range(rows.shape[1]):
+            own, other = total[to, word], rows[at, word]
+            as_floats = np.float64(np.int64(own).view(np.float64) + np.int64(other).view(np.float64)).view(np.int64)
+            total[to, word] = as_floats if is_float[word] else own + other
 
 
-def _added_by_key(parts: Sequence[np.ndarray], places: Ints, count: int) -> np.ndarray:
-    """The sum of the rows that have each of `count` places."""
-    rows, total = _joined(parts), np.zeros((count, *parts[0].shape[1:]), parts[0].dtype)
-    for column in rows.dtype.names or [(slice(None), at) for at in range(rows.shape[1])]:
-        np.add.at(total[column], places, rows[column])
+@cache
+def _float_words(dtype: np.dtype[Any], columns: int) -> Flags:
+    fields = [dtype[name] for name in dtype.names] if dtype.names else [dtype] * columns
+    return np.array([field.kind != "i" for field in fields for _ in range(field.itemsize // 8)])
+
+
+def _added(parts: Sequence[np.ndarray], places: Ints = NO_INTS, count: int | None = None) -> np.ndarray:
+    """The sum of arrays of one shape; or of the rows that have each of `count` places."""
+    total = np.zeros((len(parts[0]) if count is None else count, *parts[0].shape[1:]), parts[0].dtype)
+    is_float = _float_words(total.dtype, math.prod(total.shape[1:]))
+    rows, words = (array.view(np.int64).reshape(-1, len(is_float)) for array in (_joined(parts), total))
+    _add_rows(rows, is_float, places, words)
     return total
 
 
 def _added_counts(parts: Sequence[Ints]) -> Ints:
-    rows = np.concatenate(parts)
-    keys, places = np.unique(rows[:, 0], return_inverse=True)
-    return np.column_stack((keys, np.bincount(places, rows[:, 1], len(keys)).astype(np.int64)))
+    keys, places = distinct(np.concatenate([part[:, 0] for part in parts]))
+    total = _added(parts, places, len(keys))
+    total[:, 0] = keys
+    return total
 
 
 def merged(parts: list[Tallies]) -> Tallies:
     if len(parts) == 1:
         return parts[0]
     sums, keyed, lists, attributes = (list(zip(*column, strict=True)) for column in zip(*parts, strict=True))
-    keys, places = np.unique(np.concatenate(keyed[0]), return_inverse=True)
-    by_pair = _added_by_key(keyed[1], places, len(keys)), _added_by_key(keyed[2], places, len(keys))
+    keys, places = distinct(np.concatenate(keyed[0]))
+    by_pair = _added(keyed[1], places, len(keys)), _added(keyed[2], places, len(keys))
     return Tallies(
         Sums(*map(_added, sums)),
         KeyedSums(keys, *by_pair, *map(_added_counts, keyed[3:])),

@@ -166,7 +166,8 @@ class AttributeScore:
     """For text, the mean of 1 - edit distance / longer length."""
 
 
-@dataclass
+# The others have no slots, because orjson writes them faster so. Of these there can be millions.
+@dataclass(slots=True)
 class ImageScore:
     id: Name
     """As it was given."""

@@ -1,14 +1,14 @@
 """The sections that tell a reviewer where to look: the images, worst first, and their conflicts."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from rotiou.cpu.ranking import best_first
 from rotiou.cpu.tree import group_by
-from rotiou.inputs.arrays import Floats, Ints, name_order, ranges_of
+from rotiou.inputs.arrays import Floats, Ints, name_order
 from rotiou.review.attributes import Attribute
 from rotiou.review.conflicts import CONFLICT_TYPES, HEADING, MISSING
 from rotiou.review.merging import Lists
@@ -41,17 +41,23 @@ def _image_order(ids: list[Any], images: Records) -> Ints:
     return order
 
 
-def worst_first(table: Table, lists: Lists) -> tuple[list[Any], Lists]:
-    """The ids of the images, and the lists, in the order in which to review them."""
-    ids, conflicts = table.image_ids, lists.conflicts
-    if len(ids) < 2:
-        return ids, lists
-    order, rank = _image_order(ids, lists.images), np.empty(len(ids), np.int64)
-    rank[order] = np.arange(len(ids))
-    by_image, ends = group_by(rank[conflicts["image"]], len(ids))[0], np.cumsum(conflicts["parties"], dtype=np.int64)
-    parties = lists.parties.take(ranges_of((ends - conflicts["parties"])[by_image], ends[by_image])[0])
-    ordered = lists._replace(images=lists.images.take(order), conflicts=conflicts.take(by_image), parties=parties)
-    return list(map(ids.__getitem__, order.tolist())), ordered
+def worst_first(table: Table, lists: Lists) -> tuple[Ints, Ints] | None:
+    """The order in which to review the images, and the conflicts. None if that is the order that they have."""
+    if (count := len(table.image_ids)) < 2:
+        return None
+    order, rank = _image_order(table.image_ids, lists.images), np.empty(count, np.int64)
+    rank[order] = np.arange(count)
+    return order, group_by(rank[lists.conflicts["image"]], count)[0]
+
+
+def in_order(records: list[Any], order: Ints) -> list[Any]:
+    return np.fromiter(records, object, len(records)).take(order).tolist()  # type: ignore[no-any-return]
+
+
+def _named(names: Sequence[Any], codes: np.ndarray) -> list[Any]:
+    if len(codes) < 60 or len(codes) < len(names):
+        return [names[code] for code in codes.tolist()]
+    return np.array(names, object).take(codes).tolist()  # type: ignore[no-any-return]
 
 
 def image_scores(ids: list[Any], images: Records) -> list[ImageScore]:
@@ -87,12 +93,11 @@ def listed_conflicts(
     if not len(rows):
         return []
     # A gap has the label -1, and so takes the None at the end.
-    names, label_names, given_ids = table.labeler_names, [*table.label_names, None], table.ids
-    labelers = [names[code] for code in parties["labeler"].tolist()]
-    labels = [label_names[code] for code in parties["label"].tolist()]
-    ids: list[Any] = (
-        parties["place"].tolist() if given_ids is None else [given_ids[at] for at in parties["shape"].tolist()]
+    labelers, labels = (
+        _named(table.labeler_names, parties["labeler"]),
+        _named([*table.label_names, None], parties["label"]),
     )
+    ids: list[Any] = parties["place"].tolist() if table.ids is None else _named(table.ids, parties["shape"])
     conflicts: list[Conflict] = []
     start = 0
     for type, blamed, aspect, count, image, iou in _rows(rows):
