@@ -100,11 +100,7 @@ class Endpoint:
             accept, content_type = headers.get(b"accept", b""), headers.get(b"content-type", b"")
             content = await body.read(scope, headers, receive)
             call = Call(self._route, content, settings, accept.decode("latin-1"), content_type.decode("latin-1"))
-            # With these two pauses, requests that came together are read, answered and sent each in a row. The code
-            # of one step then stays in the CPU's caches, which saves a sixth of a small request under load.
-            await asyncio.sleep(0)
-            if reply := self._scheduler.at_once(call):
-                await asyncio.sleep(0)
+            if reply := await self._scheduler.at_once(call):
                 return reply
             body.hold(len(content))
             return await _unless_client_leaves(self._scheduler.enqueue(call), receive)
