@@ -14,7 +14,7 @@ from rotiou.cpu.loops import RUN, RUN_SIZE, run_loop
 from rotiou.cpu.measures import core_of, prefetch_row
 from rotiou.cpu.polygon_work import found_edge_work
 from rotiou.cpu.suppress import best_of_leaf
-from rotiou.cpu.tree import Tree, is_live, remove, search, search_space, tree_in
+from rotiou.cpu.tree import Tree, is_live, remove, search, tree_in
 from rotiou.geometry.steps import covered_share
 from rotiou.inputs.arrays import Floats, Ints
 from rotiou.runtime.compiling import helper, kernel
@@ -43,8 +43,14 @@ def keep_peaks(
     """The kept indices, rising, their scores, and the work done. That is -1 if a score is not finite."""
     (count, fields), share = boxes.shape, covered_share(threshold, flag)
     tree = tree_in(memory, boxes, groups, group_count, True)
-    found, trail = np.empty(search_space(tree), np.int64), np.empty(count + 1, np.int64)
-    by_position, is_kept, finite = np.empty(count), np.zeros(count, np.bool_), True
+    # The half of its memory that the tree is done with is still in the cache, and holds over four numbers a box.
+    spare = memory[len(memory) // 2 :]
+    by_position, trail, found = (
+        spare[:count],
+        spare[count : 2 * count + 1].view(np.int64),
+        spare[2 * count + 1 :].view(np.int64),
+    )
+    is_kept, finite = np.zeros(count, np.bool_), True
     for position in range(count):
         by_position[position] = scores[np.uint64(tree.order[position])]
         finite &= abs(by_position[position]) < math.inf

@@ -25,6 +25,11 @@ Columns = TypeVar("Columns", bound=tuple[Any, ...])
 NO_INTS: Ints = np.empty(0, np.int64)
 _FLOAT64 = np.dtype(np.float64)
 
+# Until a process has freed one large block, glibc returns the memory of each call to the system, and the next call
+# faults it in again. Any program's first large array ends that; this one is never touched. Without it, in a fresh
+# process, NMS of 10,000 boxes took 0.96 ms for 0.45, and a sparse matrix of as many 8.4 ms for 5.4.
+np.empty(16 << 20, np.uint8)
+
 
 def select(table: Columns, rows: Any) -> Columns:
     """Some rows of a named tuple of columns."""

@@ -31,7 +31,10 @@ _FAULTS = {
     NEGATIVE_SIZE: ("The width and the height must not be negative", "negative_size"),
     CROSSED: ("The quad crosses itself; list its corners in order around its outline", "self_crossing"),
     TOO_FEW_CORNERS: ("An outline needs at least 3 corners, and so does each of its holes and parts", "row_length"),
-    TOO_INTRICATE: ("Thousands of this outline's edges lie above one another, too many to score; simplify it", "too_intricate"),
+    TOO_INTRICATE: (
+        "Thousands of this outline's edges lie above one another, too many to score; simplify it",
+        "too_intricate",
+    ),
     TOO_TANGLED: ("This outline crosses itself, and is too intricate to untangle; simplify it", "too_intricate"),
 }
 # In pairs of a dense matrix.

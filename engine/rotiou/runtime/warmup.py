@@ -88,10 +88,22 @@ def _evaluate() -> None:
     rotiou.evaluate(_images(), gold=0, protocol="coco", intervals=True, **_RECTANGLE)
 
 
+def _in_turn(*steps: Callable[[], None]) -> None:
+    for step in steps:
+        step()
+
+
 def warm_up_steps() -> list[Callable[[], None]]:
-    """For the CPU, the longest first. They can be run in any order, or shared among processes that have one cache."""
-    scores = [partial(_score, convention) for convention in (_RECTANGLE, _QUAD)]
-    return [_agree, *scores, _outlines, _vote, _evaluate, _fuse, _learn, _reshape, _search, _match]
+    """For the CPU. They can be run in any order, or shared among processes that have one cache.
+
+    Two processes that take every other step finish at about the same time, and compile little of the same.
+    """
+    return [
+        _agree,
+        partial(_in_turn, partial(_score, _RECTANGLE), partial(_score, _QUAD), _search, _learn),
+        partial(_in_turn, _vote, _match, _evaluate),
+        partial(_in_turn, _outlines, _fuse, _reshape),
+    ]
 
 
 def start_device(device: Device, warm: bool = True) -> str:
