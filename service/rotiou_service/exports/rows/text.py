@@ -18,7 +18,7 @@ _WITH_COMMA = re.compile(r"[-+]?[0-9]+,[0-9]+(e[-+]?[0-9]+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 # The dot comes first in this pattern, which makes the search quick.
 _THOUSANDS_WITH_DOT = re.compile(r"\.[0-9]{3}(?![0-9])(?<=(?<![0-9.])[1-9]\.[0-9]{3})")
-_SAMPLE, _MOST_TITLES, _LONGEST_LINE = 200, 100, 1 << 17
+_SAMPLE, _MOST_TITLES, _LONGEST_LINE = 200, 200, 1 << 17
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -84,15 +84,13 @@ class Text:
             if line[0] != "#" and (_FOUR_NUMBERS.match(line) or all(map(_NUMBER.fullmatch, line.split()))):
                 self.separator = _separator_of(line)
                 return at
-            if (
-                len(self.titles) < _MOST_TITLES
-                and at < 10 * _MOST_TITLES
-                and (header := _as_header(whole[:2000].rstrip()))
-            ):
+            if at < _MOST_TITLES and (header := _as_header(whole[:2000].rstrip())):
                 (self.separator, self.header), self.header_line = header, at + 1
                 return at + 1
-            if line[0] != "#" and line.strip(",;|") and len(self.titles) < _MOST_TITLES:
+            if line[0] != "#" and line.strip(",;|"):
                 self.titles.append(line)
+                if len(self.titles) > _MOST_TITLES:  # This is prose, or a list of names.
+                    break
         return len(self.lines)
 
     def _commas_are_decimal(self) -> bool:
