@@ -41,7 +41,8 @@ def scalar(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """A step of CPU kernels. It allocates nothing, so the arrays that it is given need no reference counts."""
-    return _compiled(function, no_cpython_wrapper=True, pipeline_class=LinkOnly, _nrt=False, forceinline=True)
+    # Not `LinkOnly`: inlined without being optimised first, helpers made small matrices a quarter slower.
+    return _compiled(function, no_cpython_wrapper=True, _nrt=False, forceinline=True)
 
 
 def routine(function: Function) -> Function:

@@ -47,8 +47,9 @@ def _match() -> None:
 
 def _outlines() -> None:
     polygons, scores = rotiou.convert(_chain(80), "polygon", **_RECTANGLE), np.ones(80)
-    for metric, enclosure in product(("giou", "diou"), ENCLOSURES):
-        rotiou.matrix(polygons, metric=metric, enclosure=enclosure, device="cpu", **_POLYGON)  # type: ignore[call-overload]
+    for metric, enclosure, min_value in product(("giou", "diou"), ENCLOSURES, (None, 0)):
+        options: dict[str, Any] = {"metric": metric, "enclosure": enclosure, "min_value": min_value, **_POLYGON}
+        rotiou.matrix(polygons, device="cpu", **options)
     rotiou.iou(_BOW_TIE, _BOW_TIE, device="cpu", **_POLYGON)
     rotiou.nms(polygons, scores, **_POLYGON)
 
@@ -78,6 +79,9 @@ def _images() -> list[dict[str, Any]]:
 
 def _agree() -> None:
     rotiou.agreement(_images(), tolerance=1, max_turn=1, target=0.9, text_attributes=["text"], **_RECTANGLE)
+    # So many comparisons are scored in several runs, which are then merged.
+    crowd = [{"labeler": labeler, "boxes": _chain(1, labeler)} for labeler in range(30)]
+    rotiou.agreement([{"id": image, "annotations": crowd} for image in range(30)], **_RECTANGLE)
 
 
 def _vote() -> None:
