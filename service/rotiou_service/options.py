@@ -133,6 +133,7 @@ class ConsensusOptions(MatchOptions):
     rectangles: bool = declare(False, None, "Write the smallest rectangle around each quad or polygon.")
     from_name: str | None = declare(None, "NAME", "Label Studio's labels tag: by default the export's own, or label.")
     to_name: str | None = declare(None, "NAME", "Label Studio's image tag: by default the export's own, or image.")
+    new_tasks: bool = declare(False, None, "Write Label Studio tasks for a new project, not predictions for its own.")
 
 
 @dataclass(frozen=True, kw_only=True)

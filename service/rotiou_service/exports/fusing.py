@@ -9,15 +9,13 @@ import numpy as np
 
 from rotiou import FORMATS, Consensus, FusedObject, InputError, consensus, convert
 from rotiou_service.exports.files import zip_of
-from rotiou_service.exports.format import REVIEW, Drawn, Picture, Writer, Writing
+from rotiou_service.exports.format import REVIEW, UNNAMED_CLASS, Drawn, Picture, Writer, Writing
 from rotiou_service.exports.formats import WRITERS
 from rotiou_service.exports.project import Project
 from rotiou_service.exports.scoring import match_rules
 from rotiou_service.exports.sizes import UNIT_SIZE
 from rotiou_service.exports.values import Size, counted
 from rotiou_service.options import ConsensusOptions, MatchOptions, option
-
-_UNNAMED_CLASS = "object"
 
 
 @dataclass(frozen=True)
@@ -89,24 +87,29 @@ def _add_pictures(writing: Writing, project: Project, fused: Consensus, writer: 
         for one in image.objects:
             share = sum(member.label == one.label for member in one.members) / len(by_labeler)
             attributes = {name: value for name, value in one.attributes.items() if name != REVIEW}
-            label = str(one.label or _UNNAMED_CLASS)
+            label = str(one.label or UNNAMED_CLASS)
             drawn.append(Drawn(*next(rows), label, 1.0 if gold in by_labeler else share, one.review, attributes))
         writing.pictures.append(Picture(str(image.id), size, list(chain.from_iterable(by_labeler.values())), drawn))
 
 
-def fuse_project(project: Project, options: ConsensusOptions) -> Fused:
+def draw_consensus(project: Project, options: ConsensusOptions) -> tuple[Writing, str, str]:
+    """What the writer of `options.to` is given, how much that is, and remarks on the rest."""
     rules = match_rules(project, **{field.name: getattr(options, field.name) for field in fields(MatchOptions)})
     gold = rules["gold"] = project.gold if options.gold is None else project.labeler(options.gold, "gold")
     fused, writer = consensus(project.table, min_votes=options.min_votes, **rules), WRITERS[options.to]
     writing = Writing([], options, project.class_names, project.text_attributes, project.dialect)
     _add_pictures(writing, project, fused, writer, gold)
-    content, objects = writer.write(writing), [one for image in fused.images for one in image.objects]
+    objects = [one for image in fused.images for one in image.objects]
     rejected, ignored = (sum(len(getattr(image, name)) for image in fused.images) for name in ("rejected", "ignored"))
-    return Fused(
-        writer,
-        content,
+    return (
+        writing,
         f"{counted(len(objects), 'object')} on {counted(len(fused.images), 'image')}",
         f"{sum(one.review for one in objects):,} to review. "
         f"Left out: {rejected:,} with too few votes, {ignored:,} flagged ignore.",
-        [*project.warnings(), *writing.warnings],
     )
+
+
+def fuse_project(project: Project, options: ConsensusOptions) -> Fused:
+    writer, (writing, wrote, remarks) = WRITERS[options.to], draw_consensus(project, options)
+    content = writer.write(writing)
+    return Fused(writer, content, wrote, remarks, [*project.warnings(), *writing.warnings])

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from rotiou import InputError, Table, collector_paused
+from rotiou import InputError, Name, Table, collector_paused
 from rotiou_service.exports.assembly import FORMATS_BY_REACH, assemble
 from rotiou_service.exports.classes import name_classes
 from rotiou_service.exports.files import Unpacker
@@ -18,6 +18,7 @@ from rotiou_service.exports.reading import Dialect, Reading, Skipped
 from rotiou_service.exports.recognition import finish_reading, read_source
 from rotiou_service.exports.sources import Source, sources_of_paths, sources_of_uploads
 from rotiou_service.exports.values import file_error, some
+from rotiou_service.label_studio.addresses import project_address
 from rotiou_service.options import ReadOptions
 
 Progress = Callable[[int, int], None]
@@ -66,6 +67,13 @@ class Project:
         if found is None or found not in names:
             raise InputError((option,), f"No labeler is called {given!r:.80}; there are {some(names, 10)}")
         return found
+
+    def task_links(self, image: Name, labeler: Name | None = None) -> list[str]:
+        """The pages of an image's tasks, in the projects that were read by address: the labeler's own, or else all."""
+        by_labeler = self.works[str(image)]
+        works = by_labeler.get(str(labeler)) or [work for own in by_labeler.values() for work in own]
+        tasks = ((project_address(work.file), work.task) for work in works)
+        return list(dict.fromkeys(address.task_link(task) for address, task in tasks if address and task))
 
     def located(self, error: InputError) -> InputError:
         """The same error at its file, if the engine placed it in the table."""
@@ -125,14 +133,14 @@ def _read(sources: list[Source], reading: Reading, progress: Progress | None) ->
 
 @collector_paused()
 def read_paths(
-    paths: Sequence[str | Path], options: ReadOptions, progress: Progress | None = None, *, as_detections: bool = False
+    paths: Sequence[str | Path | Source], options: ReadOptions, progress: Progress | None = None, *, as_detections: bool = False
 ) -> Project:
     """Each path is a file, a folder or a zip. `progress` is told the bytes read so far, and their total.
 
     With `as_detections`, the exports are a truth and its detectors, who found nothing where they list nothing.
     """
     with ExitStack() as stack:
-        sources = sources_of_paths(list(map(Path, paths)), Unpacker(stack, options))
+        sources = sources_of_paths(paths, Unpacker(stack, options))
         return _read(sources, Reading(options, as_detections=as_detections), progress)
 
 

@@ -11,6 +11,7 @@ from rotiou_service.options import ReadOptions
 
 if TYPE_CHECKING:
     from rotiou_service.exports.export import Export
+    from rotiou_service.exports.formats.label_studio.tags import Tags, View
 
 _ATTRIBUTES_A_BOX = 32  # For the limit on boxes.
 
@@ -42,6 +43,9 @@ class Work:
     task: str | None = None
     age: tuple[str, float] | None = None
     """Where a labeler can answer twice, this orders the answers."""
+    tags: "Tags | None" = None
+    """Of the Label Studio project that `task` is in."""
+    view: "View | None" = None
 
     def place_of(self, shape: object) -> str:
         return f"{self.place:.200}, shape {shape!s:.80}" if self.place else f"line {shape}"
@@ -51,12 +55,8 @@ class Work:
 class Dialect:
     """What the exports show of their tools' set-up, which a file must follow to go back in."""
 
-    label_studio_tags: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """By type of result, its `from_name` and `to_name`."""
-    label_studio_types: dict[str, str] = field(default_factory=dict)
-    """By `from_name`, the type of its results."""
-    label_studio_key: str | None = None
-    """The field of a task's `data` that holds the picture."""
+    label_studio: "Tags | None" = None
+    """Those of the first export of that tool."""
     is_on_map: bool = False
     map_system: Any = None
 

@@ -79,8 +79,7 @@ def _source(name: str, labeler: str, files: list[File], is_folder: bool, links: 
     return Source(name, labeler, files, is_folder or name.lower().endswith(".zip"), links)
 
 
-def sources_of_paths(paths: Sequence[Path], unpacker: Unpacker) -> list[Source]:
-    paths = [path for path in paths if path.name != "__MACOSX"]
+def _sources_on_disk(paths: Sequence[Path], unpacker: Unpacker) -> list[Source]:
     whole = [(PurePosixPath(clean(os.path.abspath(path))), os.path.isdir(path)) for path in paths]
     sources = []
     for path, (_, is_folder), labeler in zip(paths, whole, _labelers(whole), strict=True):
@@ -91,6 +90,13 @@ def sources_of_paths(paths: Sequence[Path], unpacker: Unpacker) -> list[Source]:
             raise file_error(clean(str(error.filename or path)), "", error.strerror or "It cannot be read") from None
         sources.append(_source(clean(str(path)), labeler, unpacker.expand(files, labeler), is_folder, links))
     return sources
+
+
+def sources_of_paths(paths: Sequence[str | Path | Source], unpacker: Unpacker) -> list[Source]:
+    """A source among them, such as one fetched from a server, keeps its place."""
+    given = [one for one in paths if isinstance(one, Source) or Path(one).name != "__MACOSX"]
+    on_disk = iter(_sources_on_disk([Path(one) for one in given if not isinstance(one, Source)], unpacker))
+    return [one if isinstance(one, Source) else next(on_disk) for one in given]
 
 
 def sources_of_uploads(uploads: Sequence[tuple[str, bytes]], unpacker: Unpacker) -> list[Source]:

@@ -1,81 +1,87 @@
-"""Writes fused objects as tasks with one prediction each, under the tags that the project's exports show."""
+"""Writes the consensus as predictions: for the tasks that it came from, or else within new tasks."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections import defaultdict
 
 import orjson
 
-from rotiou import InputError
-from rotiou_service.exports.format import REVIEW, Drawn, Picture, Writer, Writing
-from rotiou_service.exports.formats.label_studio.regions import ROW
-from rotiou_service.exports.outlines import points_of
-from rotiou_service.exports.values import Json, name_of, whole
+from rotiou_service.exports.format import REVIEW, SIGNATURE, Picture, Writer, Writing
+from rotiou_service.exports.formats.label_studio.records import TASK_DATA
+from rotiou_service.exports.formats.label_studio.results import ResultWriter
+from rotiou_service.exports.formats.label_studio.tags import Tags, View
+from rotiou_service.exports.values import Json, some
 from rotiou_service.options import option
 
-_MODEL = "consensus"
+_MODEL_IN_NEW_TASKS = "consensus"
+
+_Views = dict[View, tuple[Picture, str]]  # A task's pictures, each also as the task refers to it.
 
 
-def _entry(writing: Writing, name: str, value: Any) -> tuple[str, Json]:
-    type = writing.dialect.label_studio_types.get(name)
-    if type in ("number", "rating", "datetime"):
-        return type, {type: value}
-    text = str(value).lower() if isinstance(value, bool) else name_of(value)
-    if type == "taxonomy":
-        return type, {type: [path.split("/") for path in text.split("+")]}
-    return (
-        ("textarea", {"text": [text]}) if name in writing.text_attributes else ("choices", {"choices": text.split("+")})
-    )
+def _views_by_task(writing: Writing, tags: Tags | None) -> dict[int, _Views]:
+    """A video's frames have no view, as boxes on them make no track."""
+    tasks: dict[int, _Views] = defaultdict(dict)
+    for picture in writing.pictures:
+        for work in picture.works:
+            if work.tags is tags and work.view and work.task and work.task.isdecimal():
+                tasks[int(work.task)][work.view] = picture, work.image
+    return tasks
 
 
-def _parts(writing: Writing, one: Drawn) -> Iterator[tuple[str, str, Json]]:
-    """The type, the `from_name` and the entry of each result of a region."""
-    tags, given = writing.dialect.label_studio_tags, writing.options.from_name
-    shape = "rectangle" if one.format == "label_studio" else "polygon"
-    type = f"{shape}labels"
-    if type not in tags and shape in tags and "labels" in tags:
-        yield shape, tags[shape][0], {}
-        type = "labels"
-    yield type, given or tags.get(type, ["label"])[0], {type: [one.label]}
-    for name, value in one.attributes.items():
-        type, entry = _entry(writing, name, value)
-        yield type, name, entry
+def _task_data(views: _Views, tags: Tags) -> Json:
+    """Label Studio passes over this. With it, the file can be read like any export."""
+    data: Json = {}
+    for (to_name, index), (_, image) in sorted(views.items(), key=lambda item: item[0][1] or 0):
+        key = (tags.data_key if len(views) == 1 else None) or to_name or "image"
+        data[key] = image if index is None else [*data.get(key, ()), image]
+    return data
 
 
-def _results(writing: Writing, picture: Picture, to_name: str) -> Iterator[Json]:
-    for at, one in enumerate(picture.objects, 1):
-        if picture.size is None:
-            raise InputError(("image_size",), f"Label Studio needs the images' size; set {option('image_size')}")
-        width, height = picture.size
-        if one.format == "label_studio":
-            geometry: Json = dict(zip(ROW, one.row, strict=True))
-        else:
-            geometry = {"points": [[100 * x / width, 100 * y / height] for x, y in points_of(one.row)], "closed": True}
-        region = {"id": f"fused-{at}", "to_name": to_name, "image_rotation": 0, "score": one.score}
-        region |= {"original_width": whole(width), "original_height": whole(height)}
-        if one.review:
-            region["meta"] = {"text": [REVIEW]}
-        for type, from_name, entry in _parts(writing, one):
-            yield region | {"type": type, "from_name": from_name, "value": geometry | entry}
+def predictions_for_tasks(writing: Writing, tags: Tags) -> list[Json]:
+    """For the project whose export showed `tags`, as its `import/predictions` takes them."""
+    writer, tasks, predictions = ResultWriter(writing, tags), _views_by_task(writing, tags), []
+    for task, views in sorted(tasks.items()):
+        results: list[Json] = []
+        for view, (picture, _) in views.items():
+            results += writer.results(picture, view, len(results) + 1)
+        score = min((result["score"] for result in results), default=1.0)
+        prediction = {"task": task, "model_version": SIGNATURE, "score": score, "result": results}
+        predictions.append(prediction | {TASK_DATA: _task_data(views, tags)})
+    placed = {picture.id for views in tasks.values() for picture, _ in views.values()}
+    if others := {picture.id for picture in writing.pictures} - placed:
+        writing.warnings.append(
+            f"The project has no annotated task for the images {some(others, 10)}, so they were left out. "
+            f"Set {option('new_tasks')} to write a task for every image."
+        )
+    writing.warnings += writer.warnings()
+    return predictions
+
+
+def _new_tasks(writing: Writing, tags: Tags | None) -> list[Json]:
+    """`review` in a task's data becomes a column that the Data Manager can filter."""
+    writer, key, tasks = ResultWriter(writing, tags), (tags and tags.data_key) or "image", []
+    for picture in writing.pictures:
+        data = {key: picture.own_name("label_studio"), REVIEW: sum(one.review for one in picture.objects)}
+        prediction = {"model_version": _MODEL_IN_NEW_TASKS, "result": list(writer.results(picture))}
+        tasks.append({"data": data, "predictions": [prediction]})
+    writing.warnings += writer.warnings()
+    return tasks
 
 
 def _write(writing: Writing) -> bytes:
-    """`review` in a task's data becomes a column that the Data Manager can filter."""
-    dialect, tasks = writing.dialect, []
-    to_name = writing.options.to_name or next((names[1] for names in dialect.label_studio_tags.values()), "image")
-    for picture in writing.pictures:
-        data = {
-            dialect.label_studio_key or "image": picture.own_name("label_studio"),
-            REVIEW: sum(one.review for one in picture.objects),
-        }
-        prediction = {"model_version": _MODEL, "result": list(_results(writing, picture, to_name))}
-        tasks.append({"data": data, "predictions": [prediction]})
-    return orjson.dumps(tasks, option=orjson.OPT_APPEND_NEWLINE)
+    tags = writing.dialect.label_studio
+    if tags is None or writing.options.new_tasks or not _views_by_task(writing, tags):
+        return orjson.dumps(_new_tasks(writing, tags), option=orjson.OPT_APPEND_NEWLINE)
+    writing.warnings.append(
+        "These are predictions for the tasks of the first Label Studio export: post the file to "
+        f"/api/projects/ID/import/predictions. For the Import button of another project, set {option('new_tasks')}."
+    )
+    return orjson.dumps(predictions_for_tasks(writing, tags), option=orjson.OPT_APPEND_NEWLINE)
 
 
 def _wrote(start: bytes, end: bytes) -> bool:
     """Label Studio's own exports start each task with its id."""
-    pattern = rf'\[\]\n|\[\{{"data":\{{.*?\}},"predictions":\[\{{"model_version":"{_MODEL}"'
+    new_task = rf'"data":\{{.*?\}},"predictions":\[\{{"model_version":"{_MODEL_IN_NEW_TASKS}"'
+    pattern = rf'\[\]\n|\[\{{({new_task}|"task":[0-9]+,"model_version":"{SIGNATURE}")'
     return re.match(pattern.encode(), start) is not None and b'"annotations":' not in start + end
 
 

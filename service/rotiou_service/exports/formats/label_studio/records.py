@@ -9,6 +9,8 @@ from rotiou_service.exports.export import Export
 from rotiou_service.exports.formats.label_studio.regions import ROW, is_region
 from rotiou_service.exports.values import Json
 
+TASK_DATA = "task_data"  # In a prediction that was written for an existing task.
+
 _ANSWERS = "annotations", "completions", "predictions"
 
 
@@ -40,7 +42,8 @@ def _lone_annotation(record: Json) -> Json | None:
 def recognises(export: Export, document: Any) -> bool:
     if not isinstance(document, dict):
         return is_list(document) and any(
-            isinstance(one, dict) and (_is_task(one) or _lone_annotation(one) is not None or _is_minimal(one))
+            isinstance(one, dict)
+            and (_is_task(one) or TASK_DATA in one or _lone_annotation(one) is not None or _is_minimal(one))
             for one in document
         )
     is_page = isinstance(document.get("tasks"), list) and "total" in document
@@ -76,6 +79,8 @@ def tasks_of(export: Export, document: Any) -> Iterator[Json]:
         export.place = f"record {at}"
         if (annotation := _lone_annotation(record)) is not None:
             task = {**record["task"], "annotations": [annotation], "predictions": []}
+        elif TASK_DATA in record and "result" in record:
+            task = {"id": record["task"], "data": record[TASK_DATA], "predictions": [record]}
         else:
             task = record if _is_task(record) else _task_of_minimal(record)
         # JSON-MIN has a record for each annotation.

@@ -7,6 +7,7 @@ from typing import Any
 
 from rotiou_service.exports.export import Export
 from rotiou_service.exports.formats.cvat_rest import LONGEST_TRACK
+from rotiou_service.exports.formats.label_studio.tags import Tags
 from rotiou_service.exports.option_values import image_size
 from rotiou_service.exports.outlines import between, bounds_of_brush, ellipse
 from rotiou_service.exports.reading import Work
@@ -24,6 +25,13 @@ def is_region(value: Any) -> bool:
     return isinstance(value, dict) and not _GEOMETRY.isdisjoint(value)
 
 
+def tags_of(export: Export) -> Tags:
+    if "label_studio" not in export.kept:
+        export.kept["label_studio"] = Tags()
+    tags: Tags = export.kept["label_studio"]
+    return tags
+
+
 def _row_of(value: Json) -> list[Any]:
     return [*map(value.get, ROW[:4]), value.get("rotation") or 0]
 
@@ -38,6 +46,9 @@ def _add_plain(export: Export, work: Work, results: list[Json]) -> bool:
         export.add_plain(work, "label_studio", numbers, labels, ids)
     except (KeyError, TypeError, ValueError, OverflowError):
         return False
+    tags = tags_of(export)
+    for label in sorted(set(labels).difference(tags.regions[results[0].get("to_name"), "rectangle"]), key=labels.index):
+        tags.note_region("rectangle", label, [results[labels.index(label)]])
     return True
 
 
@@ -56,7 +67,7 @@ def _regions(results: list[Json]) -> Iterator[tuple[Any, list[Json]]]:
 
 def _entered(export: Export, siblings: list[Json]) -> tuple[str, Any, Json]:
     """A region's class, its score, and its attributes by the names of their tags."""
-    classes, attributes = set[str](), dict[str, Any]()
+    classes, attributes, tags = set[str](), dict[str, Any](), tags_of(export)
     for result in siblings:
         name = str(result.get("from_name") or result.get("type"))
         for key, entry in result["value"].items():
@@ -65,8 +76,10 @@ def _entered(export: Export, siblings: list[Json]) -> tuple[str, Any, Json]:
             elif key == "text":
                 attributes[name] = "\n".join(map(str, entry)) if isinstance(entry, list) else entry
                 export.reading.text_attributes.add(name)
+                tags.note_attribute(name, "textarea", entry)
             elif key in _ENTRIES:
                 attributes[name] = ["/".join(path) for path in entry] if key == "taxonomy" else entry
+                tags.note_attribute(name, key, entry, attributes[name])
     score = next((result["score"] for result in siblings if result.get("score") is not None), None)
     return "+".join(sorted(classes)), score, attributes
 
@@ -76,8 +89,10 @@ def _add_region(export: Export, work: Work, id: Any, siblings: list[Json]) -> No
     rest, size = (label, id, False, score, attributes), work.size or image_size(export.reading.options)
     if "height" in value and "x" in value:
         export.add(work, "label_studio", _row_of(value), *rest)
+        tags_of(export).note_region("rectangle", label, siblings)
     elif "points" in value:
         export.add_outline(work, [number(part) / 100 for x, y in value["points"] for part in (x, y)], *rest)
+        tags_of(export).note_region("polygon", label, siblings)
     elif "radiusX" in value:
         if size is None and number(value.get("rotation") or 0):
             raise export.error(f"A turned ellipse needs the size of its image; set {option('image_size')}", "ambiguous")

@@ -8,15 +8,14 @@ from typing import Any
 from rotiou_service.exports.documents import is_list
 from rotiou_service.exports.export import Export
 from rotiou_service.exports.formats.label_studio.records import tasks_of
-from rotiou_service.exports.formats.label_studio.regions import add_results, add_video_results, is_region
+from rotiou_service.exports.formats.label_studio.regions import add_results, add_video_results, is_region, tags_of
+from rotiou_service.exports.formats.label_studio.tags import View
 from rotiou_service.exports.image_names import file_name, frame_name, image_path, is_picture, without_extension
 from rotiou_service.exports.reading import Work
 from rotiou_service.exports.values import Json, name_of, number, size_of
 from rotiou_service.options import option
 
 GROUND_TRUTH = "ground_truth"
-
-View = tuple[str | None, int | None]  # A result's `to_name` and `item_index`: which of the task's images it is on.
 
 _MOST_IMAGES = 10_000
 _VIDEO = re.compile(r"\.(mp4|webm|mov|avi|mkv|m4v|ogv)$", re.IGNORECASE)
@@ -57,19 +56,10 @@ def _answers(export: Export, task: Json, place: str, with_predictions: bool) -> 
         export.reading.note(f"Label Studio's predictions were not scored; set {option('predictions')} to add them.")
 
 
-def _note_tags(export: Export, result: Json) -> None:
-    if "from_name" in result and "to_name" in result:
-        tags = str(result["from_name"]), str(result["to_name"])
-        export.reading.dialect.label_studio_tags.setdefault(str(result.get("type")), tags)
-        export.reading.dialect.label_studio_types.setdefault(tags[0], str(result.get("type")))
-
-
 def _by_view(export: Export, results: list[Json]) -> dict[View, list[Json]]:
     """The results that belong to shapes. Relations, and answers about the whole image, do not."""
     kinds = {(one.get("type"), one.get("to_name"), one.get("item_index")) for one in results}
     if len(kinds) == 1 and (kind := kinds.pop())[0] == "rectanglelabels":
-        if "rectanglelabels" not in export.reading.dialect.label_studio_tags:
-            _note_tags(export, results[0])
         return {kind[1:]: results}
     views: dict[View, list[Json]] = {}
     view_of = {
@@ -82,8 +72,6 @@ def _by_view(export: Export, results: list[Json]) -> dict[View, list[Json]]:
             views.setdefault(view_of[result["id"]], []).append(result)
         else:
             export.reading.note("Label Studio's relations, and its answers about a whole image, were not compared.")
-            continue
-        _note_tags(export, result)
     return views
 
 
@@ -97,8 +85,8 @@ def _images(export: Export, task: Json, views: set[View]) -> dict[View, str]:
     data, unnamed = task.get("data") or {}, export.place.replace(" ", "-")
     keys = [key for key, value in data.items() if _holds_pictures(value)]
     pictures = [data[key] for key in keys]
-    if len(keys) == 1 and export.reading.dialect.label_studio_key is None:
-        export.reading.dialect.label_studio_key = keys[0]
+    if len(keys) == 1 and tags_of(export).data_key is None:
+        tags_of(export).data_key = keys[0]
     by_tag: dict[Any, list[int | None]] = {}
     for tag, index in sorted(views, key=str) or [(None, None)]:
         by_tag.setdefault(tag, []).append(index)
@@ -163,13 +151,14 @@ def _read_task(export: Export, task: Json, at: int, with_predictions: bool) -> N
         for view, image in images.items():
             own = views.get(view)
             size = size_of(own[0].get("original_width"), own[0].get("original_height")) if own else None
-            work = export.start(image, size, author, **details)
+            work = export.start(image, size, author, tags=tags_of(export), view=view, **details)
             if own:
                 add_results(export, work, own)
 
 
 def read(export: Export, document: Any) -> None:
     """An export of predictions alone is read by them."""
+    export.reading.dialect.label_studio = export.reading.dialect.label_studio or tags_of(export)
     has_annotations = any(task.get("annotations") or task.get("completions") for task in tasks_of(export, document))
     with_predictions = export.reading.options.predictions or (is_list(document) and not has_annotations)
     for at, task in enumerate(tasks_of(export, document), 1):

@@ -1,0 +1,120 @@
+"""Writes a picture's fused objects as Label Studio's results, under the tags that the project's export shows."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from math import cos, radians, sin
+from typing import Any
+
+from rotiou import InputError, convert
+from rotiou_service.exports.format import REVIEW, UNNAMED_CLASS, Drawn, Picture, Writing
+from rotiou_service.exports.formats.label_studio.regions import ROW
+from rotiou_service.exports.formats.label_studio.tags import Part, Shape, Tags, View
+from rotiou_service.exports.outlines import points_of
+from rotiou_service.exports.values import Json, Size, attribute_value, name_of, some, whole
+from rotiou_service.options import option
+
+_OTHER: dict[Shape, Shape] = {"rectangle": "polygon", "polygon": "rectangle"}
+_FITTED = "The project shows no polygon tag for the classes {}, so each outline became the smallest rectangle around it."
+_NEW_CLASS = "Nobody drew the classes {} in the project; add them to its labeling interface if it lacks them."
+_NO_TAG = "The project shows no tag for the attributes {}, so they were left out."
+_OUTSIDE = "Shapes on the images {} reach past 100% of the picture, which Label Studio may refuse."
+
+
+def _within_bounds(row: list[float], size: Size) -> list[float]:
+    """Label Studio refuses a number over 100, such as the width of a long box that is turned on a portrait picture.
+
+    The same rectangle can start from any of its corners, though it then faces another way.
+    """
+    x, y, width, height, rotation = row
+    aspect = size[0] / size[1]
+    for _ in range(4):
+        if max(x, y, width, height) <= 100:
+            return [x, y, width, height, rotation]
+        x, y = x + width * cos(radians(rotation)), y + width * aspect * sin(radians(rotation))
+        width, height, rotation = height / aspect, width * aspect, (rotation + 90) % 360
+    return row
+
+
+class ResultWriter:
+    """`tags` are those of the project that the results go to, if an export shows any."""
+
+    def __init__(self, writing: Writing, tags: Tags | None) -> None:
+        self._writing, self._tags = writing, tags or Tags()
+        self._shows_tags = any(self._tags.regions.values())
+        self._remarks: dict[str, set[str]] = defaultdict(set)
+        self._choices = {
+            (name, attribute_value(text, False)): entry
+            for name, entries in self._tags.choices.items()
+            for text, entry in entries.items()
+        }
+
+    def warnings(self) -> list[str]:
+        return [remark.format(some(names, 10)) for remark, names in self._remarks.items()]
+
+    def _parts(self, to_name: str | None, drawn_as: Shape, label: str) -> tuple[Shape, list[Part]]:
+        """The shape that the project can hold this class in, and the results that make one."""
+        by_shape = {shape: self._tags.regions.get((to_name, shape), {}) for shape in (drawn_as, _OTHER[drawn_as])}
+        for name in (label, "") if label == UNNAMED_CLASS else (label,):
+            for shape, by_class in by_shape.items():
+                if by_class.get(name):
+                    return shape, by_class[name]
+        for shape, by_class in by_shape.items():
+            if parts := next((parts for parts in by_class.values() if any(part.classes for part in parts)), None):
+                self._remarks[_NEW_CLASS].add(label)
+                return shape, [part._replace(classes=part.classes and [label]) for part in parts]
+        return drawn_as, [Part(f"{drawn_as}labels", "label", [label])]
+
+    def _geometry(self, one: Drawn, shape: Shape, size: Size) -> Json:
+        row, in_percent = one.row, {"format": "label_studio", "image_size": size}
+        if shape == "rectangle":
+            if one.format != "label_studio":
+                self._remarks[_FITTED].add(one.label)
+                row = convert(convert([row], "opencv", fit=True, format=one.format), in_percent, format="opencv")[0]
+            return dict(zip(ROW, _within_bounds(list(map(float, row)), size), strict=True))
+        if one.format == "label_studio":
+            row = convert([row], "quad", format="label_studio", image_size=size)[0].tolist()
+        return {"points": [[100 * x / size[0], 100 * y / size[1]] for x, y in points_of(row)], "closed": True}
+
+    def _entry(self, name: str, value: Any) -> tuple[str, Json]:
+        default = "textarea" if name in self._writing.text_attributes else "choices"
+        type = self._tags.attribute_types.get(name, default)
+        if type in ("number", "rating", "datetime"):
+            return type, {type: value}
+        text = str(value).lower() if isinstance(value, bool) else name_of(value)
+        if type == "textarea":
+            return type, {"text": [text]}
+        choices = [path.split("/") for path in text.split("+")] if type == "taxonomy" else text.split("+")
+        return type, {type: self._choices.get((name, value), choices)}
+
+    def _entries(self, one: Drawn, parts: list[Part]) -> Iterator[tuple[str, str, Json]]:
+        """The type, the `from_name` and the entry of each result of a region."""
+        for type, from_name, classes in parts:
+            if classes is None:
+                yield type, from_name, {}
+            else:
+                yield type, self._writing.options.from_name or from_name, {type: classes}
+        for name, value in one.attributes.items():
+            if self._shows_tags and name not in self._tags.attribute_types:
+                self._remarks[_NO_TAG].add(name)
+            else:
+                type, entry = self._entry(name, value)
+                yield type, name, entry
+
+    def results(self, picture: Picture, view: View = (None, None), first_number: int = 1) -> Iterator[Json]:
+        to_name = view[0] or next((name for name, _ in self._tags.regions), None)
+        place: Json = {"to_name": self._writing.options.to_name or to_name or "image", "image_rotation": 0}
+        if view[1] is not None:
+            place["item_index"] = view[1]
+        for number, one in enumerate(picture.objects, first_number):
+            if picture.size is None:
+                raise InputError(("image_size",), f"Label Studio needs the images' size; set {option('image_size')}")
+            shape, parts = self._parts(to_name, "rectangle" if one.format == "label_studio" else "polygon", one.label)
+            geometry = self._geometry(one, shape, picture.size)
+            if max(map(max, geometry.get("points") or [[geometry[name] for name in ROW[:4]]])) > 100:
+                self._remarks[_OUTSIDE].add(picture.id)
+            region = {"id": f"fused-{number}", **place, "score": one.score}
+            region |= {"original_width": whole(picture.size[0]), "original_height": whole(picture.size[1])}
+            if one.review:
+                region["meta"] = {"text": [REVIEW]}
+            for type, from_name, entry in self._entries(one, parts):
+                yield region | {"type": type, "from_name": from_name, "value": geometry | entry}

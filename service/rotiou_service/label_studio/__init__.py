@@ -1,0 +1,1 @@
+"""A running Label Studio server: reads its projects, and writes agreement and consensus back."""
