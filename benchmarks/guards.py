@@ -144,13 +144,13 @@ def measure(running, sender, index):
 
 
 def all_at_once(running, cases):
-    """Each is sent again after a 429, so that the queues stay full until every one has been answered."""
+    """Each is sent again as a 429 asks, so that the queues stay full until every one has been answered."""
 
     def insist(case):
         while True:
             if (status := send(running.port, *case[1:])[0]) != 429:
                 return status
-            time.sleep(0.2)
+            time.sleep(1)
 
     with ThreadPoolExecutor(len(cases)) as pool:
         statuses, added = with_added_memory(running, lambda: set(pool.map(insist, cases)))

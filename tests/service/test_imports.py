@@ -39,7 +39,9 @@ def test_every_import_is_declared():
         return re.match(r"[\w-]+", name)[0].lower().replace("_", "-")
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    extras = (name for extra in ("cuda", "torch", "parquet") for name in project["optional-dependencies"][extra])
+    extras = (
+        name for extra in ("cuda", "torch", "parquet", "cluster") for name in project["optional-dependencies"][extra]
+    )
     declared, providers = set(map(normal, (*project["dependencies"], *extras))), packages_distributions()
     imported = {name.partition(".")[0] for folder in ("engine", "service") for name, _ in names_used(folder)}
     foreign = imported - sys.stdlib_module_names - {"rotiou", "rotiou_service"}
