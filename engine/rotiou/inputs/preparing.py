@@ -20,10 +20,10 @@ from rotiou.geometry.reading import (
     TWO_CORNERS,
 )
 from rotiou.geometry.shapes import UNIT
-from rotiou.inputs.arrays import Floats, Ints, as_rows
+from rotiou.inputs.arrays import Floats, Ints
 from rotiou.inputs.conventions import Convention, ConventionFields, resolve, resolve_second
 from rotiou.inputs.polygon_rows import polygon_rows, quads_as_polygons
-from rotiou.inputs.rows import checked_rows
+from rotiou.inputs.rows import as_rows, checked_rows
 from rotiou.runtime.threads import in_slices
 
 _FAULTS = {
