@@ -41,7 +41,7 @@ def stacked(tables: Sequence[Columns]) -> Columns:
     return tables[0] if len(tables) == 1 else type(tables[0])(*map(np.concatenate, zip(*tables, strict=True)))
 
 
-def offsets_of(counts: Sequence[int] | Ints) -> Ints:
+def offsets_of(counts: Sequence[int] | Ints | Flags) -> Ints:
     """Where each of several groups starts, and then the total."""
     if isinstance(counts, np.ndarray):
         return np.concatenate(([0], np.cumsum(counts, dtype=np.int64)))

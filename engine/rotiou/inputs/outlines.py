@@ -83,7 +83,7 @@ class Outlines:
     def with_rings(self, kept: Flags) -> "Outlines":
         """The same shapes with only some of their rings."""
         points, first_point = ranges_of(self.first_point[:-1][kept], self.first_point[1:][kept])
-        first_ring = offsets_of(kept.astype(np.int64))[self.first_ring]
+        first_ring = offsets_of(kept)[self.first_ring]
         return Outlines(self.points[points], first_point, self.holes[kept], first_ring, self.format)
 
     def opened(self) -> "Outlines":

@@ -35,7 +35,7 @@ def _paths(local: Outlines, backward: Flags) -> Paths:
     points = local.points[first[ring] + np.where(backward[ring], -places, places) % sizes[ring]]
     lengths = np.where(places > 0, np.hypot(*(points - np.roll(points, 1, axis=0)).T), 0.0)
     kept = (lengths > 0) | (places == 0)
-    first_point = offsets_of(kept.astype(np.int64))[starts]
+    first_point = offsets_of(kept)[starts]
     return Paths(points[kept], first_point, _running_sums(lengths[kept], first_point))
 
 
