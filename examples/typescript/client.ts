@@ -54,6 +54,7 @@ assert.deepEqual(fused.images[0].objects.map((object) => object.box), [large]);
 
 const detected = [{ id: 1, annotations: [{ labeler: "A", boxes: [large] }, { labeler: "model", boxes: [large], scores: [0.9] }] }];
 const evaluation = await ok(api.POST("/evaluate", { body: { format, images: detected, gold: "A", protocol: "voc" } }));
+assert.ok(typeof evaluation !== "string");
 assert.equal(evaluation.models[0].map, 1);
 
 const requests = [{ path: "/iou", body: pair }, { path: "/iou", body: { ...pair, b: [[0, 0, -1, 1, 0]] } }];
