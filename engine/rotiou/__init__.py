@@ -12,9 +12,11 @@ from rotiou.inputs.preparing import find_faults
 from rotiou.inputs.rows import checked_rows
 from rotiou.inputs.scoring import METRICS, Enclosure, Metric
 from rotiou.inputs.tables import as_table
+from rotiou.joining import digest_of
 from rotiou.losses import Loss, loss
 from rotiou.matching import Matching, match
 from rotiou.overlap import SparseMatrix, ciou, diou, giou, iof, ios, iou, matrix, pairwise
+from rotiou.parts import Parts, results_of
 from rotiou.review.agreement import agreement
 from rotiou.review.consensus import consensus
 from rotiou.review.report import (
@@ -31,6 +33,7 @@ from rotiou.review.report import (
     Section,
     Value,
 )
+from rotiou.review.worklist import LazyConflicts
 from rotiou.runtime.budget import Budget
 from rotiou.runtime.cache import warm_marker
 from rotiou.runtime.collector import collector_paused
@@ -62,6 +65,7 @@ __all__ = [
     "Ints",
     "Kept",
     "LabelerScore",
+    "LazyConflicts",
     "LimitError",
     "Location",
     "Loss",
@@ -75,6 +79,7 @@ __all__ = [
     "NmsMetric",
     "Outlines",
     "PartScore",
+    "Parts",
     "Protocol",
     "Section",
     "ShapeGroup",
@@ -91,6 +96,7 @@ __all__ = [
     "concatenate_rows",
     "consensus",
     "convert",
+    "digest_of",
     "diou",
     "evaluate",
     "find_faults",
@@ -104,6 +110,7 @@ __all__ = [
     "matrix",
     "nms",
     "pairwise",
+    "results_of",
     "set_threads",
     "start_device",
     "warm_marker",

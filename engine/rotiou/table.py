@@ -135,7 +135,7 @@ class Table:
         names: list[Any] = list(self.label_names)
         least = None if min_score is None else as_number(min_score, "min_score")
         if least is not None and self.scores is not None and (low := self.scores < least).any():
-            table = self._without(low)
+            table = replace(self, ids=self.shape_ids()).only(~low)
         if label_map is not None:
             for code, (key, name) in by_label_name(names, label_map, "label_map").items():
                 names[code] = as_name(name, ("label_map", str(key)))
@@ -146,8 +146,9 @@ class Table:
         codes[used], label_names = encode([names[code] for code in used.tolist()])
         return replace(table, label_names=label_names, label=codes[table.label])
 
-    def _without(self, dropped: Flags) -> "Table":
-        kept, before = np.flatnonzero(~dropped), np.concatenate(([0], np.cumsum(~dropped)))
+    def only(self, is_kept: Flags) -> "Table":
+        """With only some shapes. Images, annotations and names all stay."""
+        kept, before = np.flatnonzero(is_kept), np.concatenate(([0], np.cumsum(is_kept)))
 
         def own(column: Sequence[Any]) -> list[Any]:
             return list(map(column.__getitem__, kept.tolist()))
@@ -155,7 +156,7 @@ class Table:
         def remaining(group: ShapeGroup) -> ShapeGroup:
             if group.positions is None:
                 return group._replace(rows=group.rows[kept])
-            rows = np.flatnonzero(~dropped[group.positions])
+            rows = np.flatnonzero(is_kept[group.positions])
             return ShapeGroup(group.convention, group.rows[rows], before[group.positions[rows]])
 
         return replace(
@@ -164,7 +165,7 @@ class Table:
             groups=list(map(remaining, self.groups)),
             label=self.label[kept],
             ignore=self.ignore[kept],
-            ids=own(self.shape_ids()),
+            ids=None if self.ids is None else own(self.ids),
             scores=None if self.scores is None else self.scores[kept],
             attributes=self.attributes and {name: own(column) for name, column in self.attributes.items()},
             source_rows=None if self.source_rows is None else self.source_rows[kept],

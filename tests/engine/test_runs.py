@@ -7,7 +7,7 @@ import pytest
 
 import rotiou
 from benchmarks import workloads
-from rotiou.review import agreement, merging, runs
+from rotiou.review import merging, plans, runs
 from tests.engine.simulation import messy_project, one_image, with_attributes
 from tests.engine.writing import DEG
 
@@ -19,7 +19,7 @@ OPTIONS = {"target": 0.5, "max_turn": 5, "tolerance": 1, "text_attributes": ["na
 def test_any_split_and_thread_count_give_the_same_bits(rng, monkeypatch, set_threads, on_grid, gold):
     project = with_attributes(rng, messy_project(rng, on_grid, images=150))
     whole = rotiou.agreement(project, **gold, **OPTIONS), rotiou.consensus(project, **DEG)
-    monkeypatch.setattr(agreement, "WORK_FOR_A_COST", 10**6)
+    monkeypatch.setattr(plans, "WORK_FOR_A_COST", 10**6)
     monkeypatch.setattr(merging, "_LEAST_BYTES", 10_000)
     for cost, threads in (1, 1), (1, 3), (170, 2), (2000, 5):
         monkeypatch.setattr(runs, "RUN_COST", cost)

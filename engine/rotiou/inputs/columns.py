@@ -105,7 +105,7 @@ def read_columns(columns: Mapping[str, Any], convention: Mapping[str, Any], defa
     firsts = np.flatnonzero(np.diff(keys if is_grouped else keys[order], prepend=-1))
     rows, bounds = order, np.append(firsts, len(keys))
     if not drawn.all():
-        rows, bounds = order[drawn[order]], offsets_of(drawn[order])[bounds]
+        rows, bounds = order[drawn[order]], offsets_of(drawn[order].astype(np.int64))[bounds]
     label, label_names = _labels(columns.get("label"), rows)
     ignore = _checked(columns, "ignore", rows, _flags)
     table = Table(

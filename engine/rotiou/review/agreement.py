@@ -1,31 +1,33 @@
 """The agreement report: score runs of images, merge their tallies, and finish with intervals and names."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from operator import or_
-from typing import Any, NamedTuple, Unpack, get_args
+from typing import Any, Unpack, get_args
 
 import numpy as np
 
 from rotiou.errors import InputError
-from rotiou.inputs.arrays import Floats, Ints, Name, as_number
+from rotiou.inputs.arrays import Name, as_number
 from rotiou.inputs.conventions import ConventionFields
 from rotiou.inputs.tables import Annotations, as_table
+from rotiou.joining import joined, without_images
+from rotiou.parts import Parts
 from rotiou.review import scoring, sections
-from rotiou.review.angle_check import suspect_angles
-from rotiou.review.attributes import Attribute, attribute_score, coded_attributes, nominal_alpha, sum_attribute
+from rotiou.review.angle_check import sampled_part, suspect_angles
+from rotiou.review.attributes import attribute_score, coded_attributes, nominal_alpha
 from rotiou.review.explanations import reasons_for_nulls, some
 from rotiou.review.intervals import part_scores
-from rotiou.review.merging import KeyedSums, Lists, Sums, Tallies, folded, merged
+from rotiou.review.merging import Lists, Tallies
+from rotiou.review.plans import Plan, tally, tally_parts
 from rotiou.review.report import Agreement, Section
-from rotiou.review.rules import MatchRule, as_scored, labeler_code, match_rule, unused_labels
-from rotiou.review.runs import REMEDY, WORK_FOR_A_COST, Scope, name_keys, overlaps_of, split_into_runs
+from rotiou.review.rules import as_scored, labeler_code, match_rule, unused_labels
+from rotiou.review.runs import Scope, name_keys
 from rotiou.review.shapes import check_shapes, headings
 from rotiou.review.verdicts import give_verdicts
-from rotiou.review.worklist import image_scores, in_order, listed_conflicts, worst_first
-from rotiou.runtime.budget import Budget, current_budget
+from rotiou.review.worklist import LazyConflicts, image_scores, in_order, listed_conflicts, worst_first
+from rotiou.runtime.budget import current_budget
 from rotiou.runtime.collector import collector_paused
-from rotiou.runtime.threads import in_slices
 from rotiou.table import Table
 
 SECTIONS: frozenset[Section] = frozenset(get_args(Section))
@@ -39,73 +41,6 @@ _STEPS: dict[Section, int] = {
 }
 # A report of fewer leaves the host's collector alone.
 _MANY_RECORDS = 500
-_WITHOUT_CONFLICTS = f"leave conflicts out of include, or {REMEDY}"
-_NO_ASPECTS = np.empty((0, 0))
-# What a pair of labelers, and a comparison that is kept for the verdicts, take of the budget's values.
-_PAIR_VALUES, _COMPARISON_VALUES = 16, 2
-
-
-class _Plan(NamedTuple):
-    """All that scoring a run needs."""
-
-    table: Table
-    scope: Scope
-    rule: MatchRule
-    label_keys: Ints
-    attributes: list[Attribute]
-    headings: Floats | None
-    max_turn: float  # Negative for none.
-    steps: int
-    budget: Budget
-
-
-def _aspects(plan: _Plan, shapes: slice) -> Floats:
-    """A row for the headings and one for each attribute, with NaN for what is not compared."""
-    if plan.headings is None and not plan.attributes:
-        return _NO_ASPECTS
-    codes = [attribute.codes[shapes] for attribute in plan.attributes]
-    rows = [] if plan.headings is None else [plan.headings[shapes]]
-    return np.array(rows + [np.where(row < 0, np.nan, row) for row in codes])
-
-
-def _score(plan: _Plan, span: tuple[int, int]) -> Tallies:
-    table, rule, budget = plan.table, plan.rule, plan.budget
-    found = overlaps_of(table, span, plan.scope, (rule.floor, rule.tolerance), plan.label_keys, budget)
-    (sums, keyed, lists), matches, work, values = scoring.score_run(
-        found.fields,
-        found.prepared.boxes,
-        (rule.thresholds, _aspects(plan, found.shapes), plan.max_turn),
-        (span[0], found.shapes.start),
-        len(table.labeler_names),
-        plan.steps,
-        (budget.work, budget.max_values),
-    )
-    budget.spend(work, len(lists[2]) * _COMPARISON_VALUES, REMEDY)
-    if plan.steps & scoring.LIST:
-        budget.spend(values=values, remedy=_WITHOUT_CONFLICTS)
-    budget.hold(values, REMEDY)
-    compared = plan.attributes if plan.steps & scoring.MATCHES else ()
-    by_attribute = [sum_attribute(attribute, found.shapes, matches, budget) for attribute in compared]
-    return Tallies(Sums(*sums), KeyedSums(*keyed), Lists(*lists), by_attribute)
-
-
-def _tally(plan: _Plan) -> Tallies:
-    table = plan.table
-    dense_rows = len(table.labeler_names) + len(table.label_names)
-    dense_rows += sum([len(one.values) for one in plan.attributes if not one.is_text])
-    spans, cost = split_into_runs(table, plan.scope, dense_rows)
-    if len(spans) == 1:
-        return _score(plan, spans[0])
-
-    def within_budget(held: Tallies) -> None:
-        plan.budget.hold(len(held.keyed.pairs) * _PAIR_VALUES, f"leave pairs and labelers out of include, or {REMEDY}")
-
-    def score_some(first: int, last: int) -> list[Tallies]:
-        return folded((_score(plan, span) for span in spans[first:last]), within_budget)
-
-    whole = merged([part for parts in in_slices(score_some, len(spans), cost * WORK_FOR_A_COST) for part in parts])
-    within_budget(whole)
-    return whole
 
 
 def _as_sections(include: Any) -> frozenset[Section]:
@@ -132,10 +67,13 @@ def _scope(table: Table, gold: Any, partial_gold: Any) -> Scope:
     return Scope(labeler_code(table, partial_gold, "partial_gold"), True, True, True)
 
 
-def _add_labelers(report: Agreement, plan: _Plan, tallies: Tallies) -> None:
+def _add_labelers(report: Agreement, plan: Plan, tallies: Tallies, parts: Parts | None) -> None:
     report.labelers, suspects = sections.labeler_scores(plan.table, tallies, plan.scope)
     if suspects:
-        for labeler, suspicion in suspect_angles(plan.table, plan.scope, suspects, plan.budget).items():
+        table = plan.table
+        if parts is not None:
+            table = joined([without_images(table), *parts.each(partial(sampled_part, plan.scope, suspects))])
+        for labeler, suspicion in suspect_angles(table, plan.scope, suspects, plan.budget).items():
             report.labelers[labeler].export_mistake = suspicion.mistake
             report.warnings.append(suspicion.warning)
     if report.target is not None:
@@ -149,7 +87,7 @@ def _add_intervals(report: Agreement, scope: Scope, images: Any) -> None:
         report.between_peers, report.against_gold = part_scores(images["has_gold"], 2, images)
 
 
-def _add_attributes(report: Agreement, plan: _Plan, tallies: Tallies) -> None:
+def _add_attributes(report: Agreement, plan: Plan, tallies: Tallies) -> None:
     report.attributes = list(map(attribute_score, plan.attributes, tallies.attributes))
     for attribute, score in zip(plan.attributes, report.attributes, strict=True):
         if attribute.unused_by and score.compared:
@@ -157,21 +95,26 @@ def _add_attributes(report: Agreement, plan: _Plan, tallies: Tallies) -> None:
             report.warnings.append(f"The attribute {score.name!r} is not compared for {names}, who never give it.")
 
 
-def _add_worklist(report: Agreement, plan: _Plan, lists: Lists, wanted: frozenset[Section]) -> None:
+def _add_worklist(report: Agreement, plan: Plan, lists: Lists, wanted: frozenset[Section], lazy: bool) -> None:
     orders = worst_first(plan.table, lists)
     if "images" in wanted:
         ids, images = plan.table.image_ids, lists.images
         if orders:
             ids, images = in_order(ids, orders[0]), images.take(orders[0])
         report.images = image_scores(ids, images)
-    if "conflicts" in wanted:
-        conflicts = listed_conflicts(plan.table, lists, plan.headings, plan.attributes)
+    if "conflicts" in wanted and lazy:
+        order = orders[1] if orders else None
+        report.conflicts = LazyConflicts(plan.table, lists, order, plan.headings, plan.attributes)  # type: ignore[assignment]
+    elif "conflicts" in wanted:
+        conflicts = listed_conflicts(plan.table, lists.conflicts, lists.parties, plan.headings, plan.attributes)
         report.conflicts = in_order(conflicts, orders[1]) if orders else conflicts
 
 
-def _finish(plan: _Plan, tallies: Tallies, wanted: frozenset[Section], target: float | None) -> Agreement:
+def _finish(
+    plan: Plan, tallies: Tallies, wanted: frozenset[Section], target: float | None, parts: Parts | None, lazy: bool
+) -> Agreement:
     table, scope, lists = plan.table, plan.scope, tallies.lists
-    by_label = tallies.sums.labels.tolist() if len(table.label) else []
+    by_label = tallies.sums.labels.tolist() if len((table if parts is None else parts.digest).label) else []
     matches = boxes = 0
     iou = 0j
     for row in by_label:
@@ -186,7 +129,7 @@ def _finish(plan: _Plan, tallies: Tallies, wanted: frozenset[Section], target: f
     if "thresholds" in wanted:
         report.thresholds = sections.threshold_scores(tallies.sums.sweep, boxes)
     if "labelers" in wanted:
-        _add_labelers(report, plan, tallies)
+        _add_labelers(report, plan, tallies, parts)
     if "pairs" in wanted:
         report.pairs = sections.pair_scores(table, tallies)
     if "labels" in wanted:
@@ -198,7 +141,7 @@ def _finish(plan: _Plan, tallies: Tallies, wanted: frozenset[Section], target: f
     if "attributes" in wanted:
         _add_attributes(report, plan, tallies)
     if "images" in wanted or "conflicts" in wanted:
-        _add_worklist(report, plan, lists, wanted)
+        _add_worklist(report, plan, lists, wanted, lazy)
     compared = boxes > 0 or np.any((lists.images["viewers"] > 1) & (lists.images["has_gold"] | scope.between_peers))
     report.warnings += reasons_for_nulls(report, wanted, scope.between_peers, bool(compared))
     return report
@@ -218,14 +161,19 @@ def agreement(
     tolerance: float | None = None,
     max_turn: float | None = None,
     text_attributes: Sequence[str] | None = None,
+    lazy_conflicts: bool = False,
     **convention: Unpack[ConventionFields],
 ) -> Agreement:
     """How well several labelers agree, who needs coaching, and which images to review first.
 
-    `images` is anything that `as_table` takes. With `gold`, labelers are compared with that labeler alone; with
-    `partial_gold`, with that labeler on their images and with each other on the rest. With `target`, an F1, each
-    gets a verdict. `include` lists the sections to compute. docs/agreement.md defines the rules of a match.
+    `images` is `Parts`, or anything that `as_table` takes. With `gold`, labelers are compared with that labeler alone;
+    with `partial_gold`, with that labeler on their images and with each other on the rest. With `target`, an F1, each
+    gets a verdict. `include` lists the sections to compute. With `lazy_conflicts`, the report's conflicts are
+    `LazyConflicts` and no list. docs/agreement.md defines the rules of a match.
     """
+    parts = None
+    if type(images) is Parts:
+        parts, images = images.filtered(min_score, label_map), images.digest
     given, wanted = as_table(images, **convention), _as_sections(include)
     table = as_scored(given, min_score, label_map)
     rule, scope = match_rule(table, threshold, label_thresholds, tolerance), _scope(table, gold, partial_gold)
@@ -238,13 +186,16 @@ def agreement(
     if turn >= 0:
         check_shapes(table)
     facing = headings(table) if turn >= 0 else None
-    plan = _Plan(table, scope, rule, name_keys(table.label_names), attributes, facing, turn, steps, current_budget())
-    tallies = _tally(plan)
+    plan = Plan(table, scope, rule, name_keys(table.label_names), attributes, facing, turn, steps, current_budget())
+    if parts is None or not table.image_ids:
+        tallies = tally(plan)
+    else:
+        tallies, plan = tally_parts(plan, parts)
     if len(tallies.lists.images) + len(tallies.lists.conflicts) + len(tallies.keyed.pairs) < _MANY_RECORDS:
-        report = _finish(plan, tallies, wanted, target)
+        report = _finish(plan, tallies, wanted, target, parts, lazy_conflicts)
     else:
         with collector_paused():
-            report = _finish(plan, tallies, wanted, target)
+            report = _finish(plan, tallies, wanted, target, parts, lazy_conflicts)
     if label_map:
         report.warnings += unused_labels("label_map", label_map, given)
     if label_thresholds:

@@ -55,8 +55,8 @@ def _lowest(keys: np.ndarray, owner: Ints, most: int) -> Ints:
     return order[np.arange(len(order)) - np.searchsorted(owner[order], owner[order]) < most]
 
 
-def _sample(table: Table, group: ShapeGroup, layout: _Layout, suspects: list[int]) -> tuple[Ints, Ints]:
-    """Rows of the group and their shapes: first a few images of each labeler, then boxes within them."""
+def _sample(table: Table, group: ShapeGroup, layout: _Layout, suspects: list[int]) -> tuple[Ints, Ints, Ints]:
+    """First a few annotations of each labeler; then, within them, rows of the group and their shapes."""
     shapes = np.arange(len(group.rows)) if group.positions is None else group.positions
     is_tried = np.isin(table.labeler, suspects) & (layout.partners > 0)
     rows = np.flatnonzero(is_tried[layout.of_shape[shapes]] & ~table.ignore[shapes] & (group.rows[:, 4] != 0))
@@ -66,7 +66,16 @@ def _sample(table: Table, group: ShapeGroup, layout: _Layout, suspects: list[int
     chosen = _lowest(np.add.reduceat(keys, firsts) if len(rows) else keys, table.labeler[annotation[firsts]], _IMAGES)
     within = np.flatnonzero(np.isin(annotation, annotation[firsts[chosen]]))
     rows = rows[within[_lowest(keys[within], table.labeler[annotation[within]], _SAMPLE)]]
-    return rows, shapes[rows]
+    return annotation[firsts[chosen]], rows, shapes[rows]
+
+
+def sampled_part(scope: Scope, suspects: list[int], table: Table) -> Table:
+    """Of a part of a project, the shapes of each image that the whole project's sample may fall on."""
+    layout, is_sampled = _layout(table, scope), np.zeros(len(table.image_ids), np.bool_)
+    for group in table.groups:
+        if resolve_unsized(group.convention).width == 5:
+            is_sampled[layout.image[_sample(table, group, layout, suspects)[0]]] = True
+    return table.only(is_sampled[layout.image][layout.of_shape])
 
 
 def _closest(table: Table, variants: Floats, tried: Ints, layout: _Layout, budget: Budget) -> Floats:
@@ -105,7 +114,7 @@ def suspect_angles(table: Table, scope: Scope, suspects: list[int], budget: Budg
         convention = resolve_unsized(group.convention)
         if convention.width != 5:
             continue
-        rows, shapes = _sample(table, group, layout, suspects)
+        _, rows, shapes = _sample(table, group, layout, suspects)
         if not len(rows):
             continue
         unit, other_unit = (180 / math.pi, "radians") if convention.degrees else (math.pi / 180, "degrees")

@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -68,6 +69,16 @@ def coded_attributes(table: Table, text_attributes: Any = None) -> list[Attribut
         _coded(name, table.attributes[name], labeler, count, name in (text_attributes or ()))
         for name in sorted(table.attributes)
     ]
+
+
+def recoded(attributes: list[Attribute], table: Table) -> list[Attribute]:
+    """A project's attributes, with the codes of the shapes in a part of it."""
+    found = []
+    for attribute, own in zip(attributes, coded_attributes(table) if attributes else [], strict=True):
+        places = np.array([bisect_left(attribute.texts, text) for text in own.texts])
+        is_unused = np.repeat(np.isin(table.labeler, attribute.unused_by), np.diff(table.first_shape))
+        found.append(attribute._replace(codes=np.where(is_unused, NOT_COMPARED, places[np.maximum(own.codes, EMPTY)])))
+    return found
 
 
 def _similarity(attribute: Attribute, first: Ints, second: Ints, budget: Budget) -> Floats:

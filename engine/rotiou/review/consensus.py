@@ -1,7 +1,8 @@
 """The final boxes: what several labelers agree on."""
 
 from collections.abc import Mapping
-from itertools import pairwise
+from functools import partial
+from itertools import chain, pairwise
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
@@ -12,14 +13,16 @@ from rotiou.inputs.arrays import Flags, Ints, Name, as_count, offsets_of, ranges
 from rotiou.inputs.conventions import FORMATS, ConventionFields, resolve
 from rotiou.inputs.preparing import GivenRows
 from rotiou.inputs.tables import Annotations, as_table
+from rotiou.parts import Parts
 from rotiou.reshaping.fusion import fuse
-from rotiou.review.attributes import EMPTY, coded_attributes
+from rotiou.review.attributes import EMPTY, Attribute, coded_attributes, recoded
 from rotiou.review.records import Records
 from rotiou.review.report import Consensus, FusedImage, FusedObject, Member, Value
 from rotiou.review.rules import MatchRule, as_scored, labeler_code, match_rule
 from rotiou.review.runs import REMEDY, WORK_FOR_A_COST, Scope, name_keys, overlaps_of, split_into_runs
 from rotiou.review.shapes import given_at
 from rotiou.review.voting import commonest, vote
+from rotiou.review.worklist import named
 from rotiou.runtime.budget import current_budget
 from rotiou.runtime.collector import collector_paused
 from rotiou.runtime.threads import in_slices
@@ -83,12 +86,12 @@ def _fused_boxes(table: Table, groups: _Groups, central: Ints) -> tuple[list[Any
     return [boxes[index] for index in range(len(widest))], [names[rank] for rank in widest.tolist()]
 
 
-def _voted_attributes(table: Table, groups: _Groups) -> tuple[list[dict[str, Value]], Flags]:
+def _voted_attributes(attributes: list[Attribute], groups: _Groups) -> tuple[list[dict[str, Value]], Flags]:
     """Each object's attributes, and whether any was a tie. A value wins a tie with leaving it empty."""
     count = len(groups.starts) - 1
     maps: list[dict[str, Value]] = [{} for _ in range(count)]
     any_tied = np.zeros(count, np.bool_)
-    for attribute in coded_attributes(table):
+    for attribute in attributes:
         last = len(attribute.values)
         winners, tied = commonest(*groups, np.where(attribute.codes == EMPTY, last, attribute.codes), last + 1)
         any_tied |= tied > 0
@@ -100,10 +103,43 @@ def _voted_attributes(table: Table, groups: _Groups) -> tuple[list[dict[str, Val
 
 def _members(table: Table, groups: _Groups) -> list[list[Member]]:
     shapes, labeler = groups.members, np.repeat(table.labeler, np.diff(table.first_shape))
-    names = map(table.labeler_names.__getitem__, labeler[shapes].tolist())
-    labels = map(table.label_names.__getitem__, table.label[shapes].tolist())
-    members = list(map(Member, names, map(table.shape_ids().__getitem__, shapes.tolist()), labels))
+    names, labels = named(table.labeler_names, labeler[shapes]), named(table.label_names, table.label[shapes])
+    members = list(map(Member, names, named(table.shape_ids(), shapes), labels))
     return [members[start:stop] for start, stop in pairwise(groups.starts.tolist())]
+
+
+def _fused_images(
+    table: Table, rule: MatchRule, gold: int, least: int | None, coded: list[Attribute]
+) -> list[FusedImage]:
+    if not len(table.label):
+        return [FusedImage(id, [], [], []) for id in table.image_ids]
+    votes, groups = _vote(table, rule, gold)
+    deciding, counts, viewers = _deciding(groups, votes["is_gold"]), np.diff(groups.starts), votes["viewers"]
+    boxes, formats = _fused_boxes(table, deciding, np.ascontiguousarray(votes["central"]))
+    label, tied = commonest(*deciding, table.label, len(table.label_names))
+    attributes, attribute_tied = _voted_attributes(coded, deciding)
+    is_weak = (2 * votes["firm_votes"] <= viewers) | (counts == 1)
+    review = ((tied > 0) | attribute_tied | is_weak) & ~votes["is_gold"]
+    labels, members = map(table.label_names.__getitem__, label.tolist()), _members(table, groups)
+    fused = list(map(FusedObject, boxes, labels, counts.tolist(), members, review.tolist(), attributes, formats))
+
+    enough = 2 * counts >= viewers if least is None else counts >= min(least, len(table.label) + 1)
+    fate = np.where(np.where(votes["has_gold"], votes["is_gold"], enough), _KEPT, _REJECTED)
+    by_votes, fate = np.argsort(-counts, kind="stable"), np.where(votes["ignore"], _IGNORED, fate)
+    order, starts = group_by((3 * votes["image"] + fate)[by_votes], 3 * len(table.image_ids))
+    fused = list(map(fused.__getitem__, by_votes[order].tolist()))
+    lists = [fused[start:stop] for start, stop in pairwise(starts.tolist())]
+    return [
+        FusedImage(id, kept, rejected, [alone.members[0] for alone in ignored])
+        for id, kept, rejected, ignored in zip(table.image_ids, lists[::3], lists[1::3], lists[2::3], strict=True)
+    ]
+
+
+@collector_paused()
+def _fused_part(
+    rule: MatchRule, gold: int, least: int | None, attributes: list[Attribute], table: Table
+) -> list[FusedImage]:
+    return _fused_images(table, rule, gold, least, recoded(attributes, table))
 
 
 @collector_paused()
@@ -124,30 +160,13 @@ def consensus(
     An object is kept if `min_votes` labelers drew it, or by default half of those who saw its image. On an image that
     `gold` saw, the objects are gold's, as gold drew them.
     """
+    parts = None
+    if type(images) is Parts:
+        parts, images = images.filtered(min_score, label_map), images.digest
     table = as_scored(as_table(images, **convention), min_score, label_map)
     rule, gold_code = match_rule(table, threshold, label_thresholds, tolerance), labeler_code(table, gold, "gold")
     least = None if min_votes is None else as_count(min_votes, "min_votes", 1)
-    if not len(table.label):
-        return Consensus([FusedImage(id, [], [], []) for id in table.image_ids])
-    votes, groups = _vote(table, rule, gold_code)
-    deciding, counts, viewers = _deciding(groups, votes["is_gold"]), np.diff(groups.starts), votes["viewers"]
-    boxes, formats = _fused_boxes(table, deciding, np.ascontiguousarray(votes["central"]))
-    label, tied = commonest(*deciding, table.label, len(table.label_names))
-    attributes, attribute_tied = _voted_attributes(table, deciding)
-    is_weak = (2 * votes["firm_votes"] <= viewers) | (counts == 1)
-    review = ((tied > 0) | attribute_tied | is_weak) & ~votes["is_gold"]
-    labels, members = map(table.label_names.__getitem__, label.tolist()), _members(table, groups)
-    fused = list(map(FusedObject, boxes, labels, counts.tolist(), members, review.tolist(), attributes, formats))
-
-    enough = 2 * counts >= viewers if least is None else counts >= min(least, len(table.label) + 1)
-    fate = np.where(np.where(votes["has_gold"], votes["is_gold"], enough), _KEPT, _REJECTED)
-    by_votes, fate = np.argsort(-counts, kind="stable"), np.where(votes["ignore"], _IGNORED, fate)
-    order, starts = group_by((3 * votes["image"] + fate)[by_votes], 3 * len(table.image_ids))
-    fused = list(map(fused.__getitem__, by_votes[order].tolist()))
-    lists = [fused[start:stop] for start, stop in pairwise(starts.tolist())]
-    return Consensus(
-        [
-            FusedImage(id, kept, rejected, [alone.members[0] for alone in ignored])
-            for id, kept, rejected, ignored in zip(table.image_ids, lists[::3], lists[1::3], lists[2::3], strict=True)
-        ]
-    )
+    attributes = coded_attributes(table)
+    if parts is None:
+        return Consensus(_fused_images(table, rule, gold_code, least, attributes))
+    return Consensus(list(chain.from_iterable(parts.each(partial(_fused_part, rule, gold_code, least, attributes)))))

@@ -1,20 +1,22 @@
 """The sections that tell a reviewer where to look: the images, worst first, and their conflicts."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from rotiou.cpu.ranking import best_first
 from rotiou.cpu.tree import group_by
-from rotiou.inputs.arrays import Floats, Ints, name_order
+from rotiou.inputs.arrays import Floats, Ints, name_order, offsets_of, ranges_of
 from rotiou.review.attributes import Attribute
 from rotiou.review.conflicts import CONFLICT_TYPES, HEADING, MISSING
 from rotiou.review.merging import Lists
 from rotiou.review.records import Records
-from rotiou.review.report import Conflict, ImageScore
+from rotiou.review.report import Conflict, ConflictType, ImageScore
 from rotiou.table import Table
+
+_PIECE = 4096
 
 
 def _rows(records: Records) -> Iterable[Any]:
@@ -54,7 +56,7 @@ def in_order(records: list[Any], order: Ints) -> list[Any]:
     return np.fromiter(records, object, len(records)).take(order).tolist()  # type: ignore[no-any-return]
 
 
-def _named(names: Sequence[Any], codes: np.ndarray) -> list[Any]:
+def named(names: Sequence[Any], codes: np.ndarray) -> list[Any]:
     if len(codes) < 60 or len(codes) < len(names):
         return [names[code] for code in codes.tolist()]
     return np.array(names, object).take(codes).tolist()  # type: ignore[no-any-return]
@@ -87,17 +89,17 @@ def _add_values(
 
 
 def listed_conflicts(
-    table: Table, lists: Lists, headings: Floats | None, attributes: list[Attribute]
+    table: Table, rows: Records, parties: Records, headings: Floats | None, attributes: list[Attribute]
 ) -> list[Conflict]:
-    rows, parties, image_ids = lists.conflicts, lists.parties, table.image_ids
+    image_ids = table.image_ids
     if not len(rows):
         return []
     # A gap has the label -1, and so takes the None at the end.
     labelers, labels = (
-        _named(table.labeler_names, parties["labeler"]),
-        _named([*table.label_names, None], parties["label"]),
+        named(table.labeler_names, parties["labeler"]),
+        named([*table.label_names, None], parties["label"]),
     )
-    ids: list[Any] = parties["place"].tolist() if table.ids is None else _named(table.ids, parties["shape"])
+    ids: list[Any] = parties["place"].tolist() if table.ids is None else named(table.ids, parties["shape"])
     conflicts: list[Conflict] = []
     start = 0
     for type, blamed, aspect, count, image, iou in _rows(rows):
@@ -113,3 +115,44 @@ def listed_conflicts(
         conflicts.append(conflict)
         start = stop
     return conflicts
+
+
+class LazyConflicts(Sequence[Conflict]):
+    """A report's conflicts, kept as compact records. Each becomes an object only when it is asked for."""
+
+    def __init__(
+        self, table: Table, lists: Lists, order: Ints | None, headings: Floats | None, attributes: list[Attribute]
+    ) -> None:
+        self.table = table
+        """It has every shape that a conflict names. Of a project in parts, it has no other."""
+        self._rows, self._parties, self._aspects = lists.conflicts, lists.parties, (headings, attributes)
+        self._order = np.arange(len(self._rows)) if order is None else order
+        self._starts = offsets_of(self._rows["parties"])
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = np.atleast_1d(self._order[index])
+        parties = self._parties.take(ranges_of(self._starts[chosen], self._starts[chosen + 1])[0])
+        conflicts = listed_conflicts(self.table, self._rows.take(chosen), parties, *self._aspects)
+        return conflicts if isinstance(index, slice) else conflicts[0]
+
+    def __iter__(self) -> Iterator[Conflict]:
+        for piece in self.pieces():
+            yield from self[piece]
+
+    def pieces(self) -> list[slice]:
+        """Slices that cover it, each of a size that is quick to make and light to hold."""
+        return [slice(start, start + _PIECE) for start in range(0, len(self), _PIECE)]
+
+    def first_shapes(self, piece: slice) -> Ints:
+        """The place in `table` of each conflict's first box."""
+        chosen = self._order[piece]
+        shapes: Ints = self._parties["shape"][self._starts[chosen] + (self._rows["type"][chosen] == MISSING)]
+        return shapes
+
+    def counts(self) -> dict[ConflictType, int]:
+        """By type, in the order in which the types first occur."""
+        types, firsts, counts = np.unique(self._rows["type"][self._order], return_index=True, return_counts=True)
+        return {CONFLICT_TYPES[types[at]]: int(counts[at]) for at in np.argsort(firsts)}

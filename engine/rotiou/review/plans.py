@@ -1,0 +1,128 @@
+"""Carries out the plan of an agreement: scores a table run by run, or a project part by part, into tallies."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from rotiou.inputs.arrays import Floats, Ints
+from rotiou.joining import joined, without_images
+from rotiou.parts import Parts
+from rotiou.review import scoring
+from rotiou.review.attributes import Attribute, recoded, sum_attribute
+from rotiou.review.merging import KeyedSums, Lists, Sums, Tallies, folded, merged
+from rotiou.review.rules import MatchRule
+from rotiou.review.runs import REMEDY, WORK_FOR_A_COST, Scope, overlaps_of, split_into_runs
+from rotiou.review.shapes import headings
+from rotiou.runtime.budget import Budget, current_budget
+from rotiou.runtime.threads import in_slices
+from rotiou.table import Table
+
+_WITHOUT_CONFLICTS = f"leave conflicts out of include, or {REMEDY}"
+_NO_ASPECTS = np.empty((0, 0))
+# What a pair of labelers, and a comparison that is kept for the verdicts, take of the budget's values.
+_PAIR_VALUES, _COMPARISON_VALUES = 16, 2
+
+
+class Plan(NamedTuple):
+    """All that scoring a run needs."""
+
+    table: Table
+    scope: Scope
+    rule: MatchRule
+    label_keys: Ints
+    attributes: list[Attribute]
+    headings: Floats | None
+    max_turn: float  # Negative for none.
+    steps: int
+    budget: Budget
+
+
+def _aspects(plan: Plan, shapes: slice) -> Floats:
+    """A row for the headings and one for each attribute, with NaN for what is not compared."""
+    if plan.headings is None and not plan.attributes:
+        return _NO_ASPECTS
+    codes = [attribute.codes[shapes] for attribute in plan.attributes]
+    rows = [] if plan.headings is None else [plan.headings[shapes]]
+    return np.array(rows + [np.where(row < 0, np.nan, row) for row in codes])
+
+
+def _score(plan: Plan, span: tuple[int, int]) -> Tallies:
+    table, rule, budget = plan.table, plan.rule, plan.budget
+    found = overlaps_of(table, span, plan.scope, (rule.floor, rule.tolerance), plan.label_keys, budget)
+    (sums, keyed, lists), matches, work, values = scoring.score_run(
+        found.fields,
+        found.prepared.boxes,
+        (rule.thresholds, _aspects(plan, found.shapes), plan.max_turn),
+        (span[0], found.shapes.start),
+        len(table.labeler_names),
+        plan.steps,
+        (budget.work, budget.max_values),
+    )
+    budget.spend(work, len(lists[2]) * _COMPARISON_VALUES, REMEDY)
+    if plan.steps & scoring.LIST:
+        budget.spend(values=values, remedy=_WITHOUT_CONFLICTS)
+    budget.hold(values, REMEDY)
+    compared = plan.attributes if plan.steps & scoring.MATCHES else ()
+    by_attribute = [sum_attribute(attribute, found.shapes, matches, budget) for attribute in compared]
+    return Tallies(Sums(*sums), KeyedSums(*keyed), Lists(*lists), by_attribute)
+
+
+def _check_held(budget: Budget, held: Tallies) -> None:
+    budget.hold(len(held.keyed.pairs) * _PAIR_VALUES, f"leave pairs and labelers out of include, or {REMEDY}")
+
+
+def tally(plan: Plan) -> Tallies:
+    table = plan.table
+    dense_rows = len(table.labeler_names) + len(table.label_names)
+    dense_rows += sum([len(one.values) for one in plan.attributes if not one.is_text])
+    spans, cost = split_into_runs(table, plan.scope, dense_rows)
+    if len(spans) == 1:
+        return _score(plan, spans[0])
+
+    within_budget = partial(_check_held, plan.budget)
+
+    def score_some(first: int, last: int) -> list[Tallies]:
+        return folded((_score(plan, span) for span in spans[first:last]), within_budget)
+
+    whole = merged([part for parts in in_slices(score_some, len(spans), cost * WORK_FOR_A_COST) for part in parts])
+    within_budget(whole)
+    return whole
+
+
+def _for_table(plan: Plan, table: Table) -> Plan:
+    facing = headings(table) if plan.max_turn >= 0 else None
+    return plan._replace(table=table, attributes=recoded(plan.attributes, table), headings=facing)
+
+
+def _tally_part(plan: Plan, table: Table) -> tuple[Tallies, Table]:
+    """Also the part with only the shapes that its conflicts name, to which they then refer."""
+    tallies = tally(_for_table(plan, table)._replace(budget=current_budget()))
+    shapes, is_named = tallies.lists.parties["shape"], np.zeros(len(table.label), np.bool_)
+    is_shape = shapes >= 0
+    is_named[shapes[is_shape]] = True
+    shapes[is_shape] = (np.cumsum(is_named) - 1)[shapes[is_shape]]
+    return tallies, table.only(is_named)
+
+
+def tally_parts(plan: Plan, parts: Parts) -> tuple[Tallies, Plan]:
+    """`plan` is for the digest. The one that is returned is for a table of the shapes that the conflicts name."""
+    tables = [without_images(plan.table)]
+
+    def in_turn() -> Iterator[Tallies]:
+        images = shapes = 0
+        sent = plan._replace(table=tables[0], budget=Budget())
+        for tallies, named in parts.each(partial(_tally_part, sent)):
+            # What a worker sent may be read-only.
+            comparisons, conflicts, parties = map(np.copy, tallies.lists[2:])
+            comparisons["image"] += images
+            conflicts["image"] += images
+            parties["shape"] += shapes * (parties["shape"] >= 0)
+            images, shapes = images + len(named.image_ids), shapes + len(named.label)
+            tables.append(named)
+            yield tallies._replace(lists=Lists(*tallies.lists[:2], comparisons, conflicts, parties))
+
+    whole = merged(folded(in_turn(), partial(_check_held, plan.budget)))
+    _check_held(plan.budget, whole)
+    return whole, _for_table(plan, joined(tables))

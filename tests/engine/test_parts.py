@@ -1,0 +1,112 @@
+"""A project in parts gives the very report and consensus that it gives whole."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+import rotiou
+from rotiou.joining import joined
+from rotiou.review import worklist
+from tests.engine.simulation import annotations_by, careful_project, messy_project, one_image, with_attributes
+from tests.engine.writing import DEG
+
+OPTIONS = {"target": 0.5, "max_turn": 5, "tolerance": 1, "text_attributes": ["name"]}
+BOX = [10, 10, 8, 4, 0]
+
+
+def in_parts(project, *cuts):
+    spans = pairwise((0, *cuts, len(project)))
+    return rotiou.Parts.of([partial(list, project[start:stop]) for start, stop in spans], **DEG)
+
+
+def uneven_project(rng, on_grid):
+    """Some labelers, classes, attributes, scores and ids occur in only a few images."""
+    project = with_attributes(rng, messy_project(rng, on_grid, images=40))
+    for at, image in enumerate(project):
+        for one in image["annotations"]:
+            count = len(one["boxes"])
+            if at > 30:
+                one["labels"] = [f"late {label}" for label in one["labels"]]
+                one["labeler"] = 7 if one["labeler"] == "B" else one["labeler"]
+            if at < 10 or one["labeler"] == "C":
+                del one["attributes"]
+            elif at == 20:
+                one["attributes"] = [{"state": rng.choice([3, 3.0, "3", True]), "rare": 1} for _ in range(count)]
+            if at % 7 == 0:
+                one["scores"] = rng.random(count) * (0.2 if at == 35 else 1)
+    return project
+
+
+@pytest.mark.parametrize("on_grid", [False, True])
+@pytest.mark.parametrize("rules", [{}, {"gold": "A"}, {"min_score": 0.4, "label_map": {"late 0": 0}}])
+def test_any_split_gives_the_same_bits(rng, on_grid, rules):
+    project = uneven_project(rng, on_grid)
+    whole = rotiou.agreement(project, **rules, **OPTIONS, **DEG), rotiou.consensus(project, **rules, **DEG)
+    assert len({conflict.type for conflict in whole[0].conflicts}) >= 5
+    for cuts in (), (5, 5, 21, 31), range(1, 40):
+        parts = in_parts(project, *cuts)
+        assert (rotiou.agreement(parts, **rules, **OPTIONS), rotiou.consensus(parts, **rules)) == whole
+
+
+def test_what_min_score_drops_is_gone_from_the_names_too():
+    drawn = {"boxes": [BOX] * 3, "labels": ["a", "a", "b"], "scores": [0.9, 0.1, 0.2]}
+    drawn["attributes"] = [{"x": 1}, {"x": 1}, {"x": 2, "y": 1}]
+    project = [one_image(A=drawn, B=drawn)[0] | {"id": id} for id in range(2)]
+    report = rotiou.agreement(in_parts(project, 1), min_score=0.5, partial_gold="A")
+    assert report == rotiou.agreement(project, min_score=0.5, partial_gold="A", **DEG)
+    assert [one.label for one in report.labels] == ["a"]
+
+
+def test_wrong_angles_are_found_from_the_same_sample(rng):
+    project = careful_project(rng, images=90)
+    for one in annotations_by(project, "B"):
+        one["boxes"][:, 4] *= -1
+    report = rotiou.agreement(in_parts(project, 25, 60))
+    assert report.labelers[1].export_mistake == "angle_sign"
+    assert report == rotiou.agreement(project, **DEG)
+
+
+def test_a_part_of_rectangles_is_scored_as_the_projects_quads_require(rng):
+    project = careful_project(rng)
+    for one in (one for image in project[10:] for one in image["annotations"]):
+        one["boxes"] = rotiou.convert(one["boxes"], "quad", **DEG)
+    tables = [rotiou.as_table(project[:10], **DEG), rotiou.as_table(project[10:], format="quad")]
+    parts = rotiou.Parts.of([partial(replace, table) for table in tables])
+    assert rotiou.agreement(parts).matches == 20 * 8 * 6
+    assert rotiou.agreement(parts) == rotiou.agreement(joined(tables))
+    assert rotiou.consensus(parts) == rotiou.consensus(joined(tables))
+
+
+@pytest.mark.parametrize("project", [[], one_image(A=[], B=[]), one_image(A=[BOX], B=[BOX])])
+def test_projects_without_images_boxes_or_conflicts(project):
+    assert rotiou.agreement(in_parts(project, 0)) == rotiou.agreement(project, **DEG)
+    assert rotiou.consensus(in_parts(project, 0)) == rotiou.consensus(project, **DEG)
+
+
+def test_parts_that_do_not_make_a_project_are_refused():
+    image, other = one_image(A=[BOX], B=[BOX])[0], one_image(A={"boxes": [BOX], "labels": ["a"]})[0] | {"id": 2}
+    with pytest.raises(rotiou.InputError, match="'only' is in several parts"):
+        in_parts([image, image], 1)
+    with pytest.raises(rotiou.InputError, match="Some parts have labels"):
+        in_parts([image, other], 1)
+    with pytest.raises(rotiou.InputError, match=r"parts\[1\]\[0\].annotations\[0\].boxes\[0\]"):
+        in_parts([other, *one_image(A=[[1, 1, np.nan, 1, 0]])], 1)
+    with pytest.raises(rotiou.InputError, match="one or more functions"):
+        rotiou.Parts.of([image], **DEG)
+    changing = iter([[image], [image | {"id": 3}]])
+    with pytest.raises(rotiou.InputError, match="changed between two readings"):
+        rotiou.agreement(rotiou.Parts.of([partial(next, changing)], **DEG))
+
+
+def test_lazy_conflicts_are_the_same_conflicts(rng, monkeypatch):
+    monkeypatch.setattr(worklist, "_PIECE", 50)
+    project = uneven_project(rng, False)
+    listed = rotiou.agreement(project, **OPTIONS, **DEG).conflicts
+    for source in rotiou.as_table(project, **DEG), in_parts(project, 13, 33):
+        lazy = rotiou.agreement(source, lazy_conflicts=True, **OPTIONS).conflicts
+        assert len(lazy.pieces()) > 2
+        assert (list(lazy), lazy[-1], lazy[3:90:7]) == (listed, listed[-1], listed[3:90:7])
+        assert lazy.counts() == {one.type: sum(other.type == one.type for other in listed) for one in listed}
