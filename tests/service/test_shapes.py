@@ -36,7 +36,7 @@ def test_polygons_agree_with_shapely_alone_and_in_a_batch(post, spelling, count,
     body = {"format": name, "a": [write(ring, at) for at, ring in enumerate(rings)], "metric": "ios"}
     shapes = np.array([shapely.Polygon(ring) for ring in rings])
     areas = shapely.area(shapes)
-    expected = shapely.area(shapely.intersection(shapes[:, None], shapes)) / np.minimum.outer(areas, areas)
+    expected = shapely.area(shapely.intersection(shapes[:, None].copy(), shapes)) / np.minimum.outer(areas, areas)
     reply = post("/matrix", **body).json()
     np.testing.assert_allclose(reply["values"], expected, rtol=0, atol=1e-9)
     assert post("/batch", requests=[{"path": "/matrix", "body": body}]).json()["results"][0]["body"] == reply
