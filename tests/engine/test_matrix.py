@@ -39,6 +39,7 @@ LAYOUTS = {
     "culled": lambda rng: (boxes(rng, 300, 1024), boxes(rng, 270, 1024)),
     "one_row": lambda rng: (boxes(rng, 1, 500), boxes(rng, 9000, 1024)),
     "one_column": lambda rng: (boxes(rng, 9000, 1024), boxes(rng, 1, 500)),
+    "narrow": lambda rng: (boxes(rng, 15_000, 1024), boxes(rng, 7, 1024)),
     "some_long_rows": lambda rng: (boxes(rng, 30, 500), boxes(rng, 3000, 500)),
     "mixed_sizes": mixed_sizes,
     "far_clusters": far_clusters,

@@ -69,10 +69,12 @@ def _augment(starts: Ints, targets: Ints, costs: Floats, width: int, max_work: i
         heap, row, col, base, done, nearest_free = [(0.0, 0, 0) for _ in range(0)], source, -1, 0.0, 0, np.inf
         while row >= 0 and work <= max_work:
             for edge in range(starts[row], starts[row + 1]):
-                target = targets[edge]
-                length = base + costs[edge] - price[target]
-                is_nearer = seen[target] < 2 * source or (seen[target] == 2 * source and length < distance[target])
-                if length < nearest_free and is_nearer:
+                # Unsigned, so that Numba does not allow for negative indices.
+                at = np.uint64(targets[np.uint64(edge)])
+                length = base + costs[np.uint64(edge)] - price[at]
+                is_nearer = (seen[at] < 2 * source) | ((seen[at] == 2 * source) & (length < distance[at]))
+                if (length < nearest_free) & is_nearer:
+                    target = targets[edge]
                     seen[target], distance[target], by_row[target], by_edge[target] = 2 * source, length, row, edge
                     heapq.heappush(heap, (length, owner[target], target))
                     nearest_free = length if owner[target] < 0 else nearest_free

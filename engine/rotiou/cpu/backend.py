@@ -34,6 +34,7 @@ from rotiou.runtime.threads import in_slices
 _SMALL = 4_000
 # Up to this much, a dense matrix of boxes gains nothing from threads, and is one call.
 _ONE_CALL = 100_000
+_NARROW = 32
 # Cells of a dense strip held at once, where a sparse result has to be filtered from one.
 _STRIP = 1 << 18
 # Zeros written in the time of one pair.
@@ -113,6 +114,12 @@ def _fill_all(a: Floats, b: Floats, loops: tuple[int, int, int], out: Floats, wo
 
 def _fill_meeting(a: Floats, b: Floats, scoring: Scoring, share: float, out: Floats) -> None:
     """The overlap of the `share` of pairs whose bounds meet, and zeros. Boxes have paid for every cell already."""
+    if len(b) <= _NARROW and share * len(b) < 1 and scoring.shape != "polygon":
+        # Few rows have a pair, so the pairs of many rows share the lanes of a vector.
+        cells = find_pairs(plan_join(a, b, (loops_for(scoring, False)[0], 0, scoring.flag), 0.0), Budget())
+        out.fill(0.0)
+        out[cells.rows, cells.cols] = cells.values
+        return
     (overlap, _, flag), tree = loops_for(scoring, True), build_tree(b, NO_INTS, 1, len(a) >= MANY_SEARCHES)
     budget = current_budget() if scoring.shape == "polygon" else Budget()
 

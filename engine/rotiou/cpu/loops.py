@@ -98,5 +98,6 @@ def copy_box(source: Pointer, at: int, step: int, target: Pointer, to: int, targ
     if fields > RECTANGLE_FIELDS:
         for field in range(RECTANGLE_FIELDS, QUAD_FIELDS):
             target[to + field * target_step] = source[at + field * step]
-        for field in range(QUAD_FIELDS, POLYGON_FIELDS if fields == POLYGON_FIELDS else 0):
+    if fields == POLYGON_FIELDS:
+        for field in range(QUAD_FIELDS, POLYGON_FIELDS):
             target[to + field * target_step] = source[at + field * step]

@@ -39,11 +39,12 @@ def _sink(heap: Ints, keys: Floats, size: int) -> None:
 def best_of_leaf(tree: Tree, scores: Floats, leaf: int) -> tuple[float, int]:
     """The score and the position of its best live box. `scores` is by position."""
     highest, best, live = -math.inf, leaf * NODE, tree.live[leaf]
+    index = tree.order[best]
     while live:
         position = leaf * NODE + lowest_bit(live)
         score = scores[np.uint64(position)]
-        if score >= highest and (score > highest or tree.order[position] < tree.order[best]):
-            highest, best = score, position
+        if (score > highest) | ((score == highest) & (tree.order[np.uint64(position)] < index)):
+            highest, best, index = score, position, tree.order[np.uint64(position)]
         live &= live - 1
     return highest, best
 

@@ -24,8 +24,6 @@ _FEW = 48
 # Boxes this many times the mean size are kept apart, or each would swell a node of small ones.
 _LARGE = 8.0
 _DEEPEST = 12
-# Boxes in one cell of the curve are not ordered, which a leaf of sixteen hardly notices.
-_IN_A_CELL = 4
 
 
 def _hilbert_curve() -> np.ndarray:
@@ -83,7 +81,7 @@ def _assign_cells(bounds: Floats, order: Ints, first: int, last: int, cells: Int
         left, right, top, bottom = lesser(left, x), greater(right, x), lesser(top, y), greater(bottom, y)
         total += (box[2] - box[0]) + (box[3] - box[1])
     bits = 1
-    while bits < _CURVE_BITS and 4**bits * _IN_A_CELL < last - first:
+    while bits < _CURVE_BITS and 4**bits < last - first:
         bits += 1
     side = 1 << _CURVE_BITS
     scale, large = (
