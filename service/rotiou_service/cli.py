@@ -51,14 +51,18 @@ def _flag_settings(field: Field[Any]) -> dict[str, Any]:
     return settings
 
 
-def _add_options(parser: argparse.ArgumentParser, title: str, options: Any) -> None:
+def _add_options(parser: argparse.ArgumentParser, title: str, options: Any, optional: str = "") -> None:
     group = parser.add_argument_group(title)
     for field in fields(options):
-        group.add_argument(f"--{field.name.replace('_', '-')}", default=field.default, **_flag_settings(field))
+        settings = {"default": field.default} | _flag_settings(field)
+        if field.name == optional:
+            settings |= {"default": None, "required": False}
+        group.add_argument(f"--{field.name.replace('_', '-')}", **settings)
 
 
 def _add_reading(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="An export: a file, a folder or a zip.")
+    purpose = "An export: a file, a folder, a zip, or a Label Studio project such as https://HOST/projects/7."
+    parser.add_argument("paths", nargs="+", metavar="PATH", help=purpose)
     _add_options(parser, "reading exports", ReadOptions)
 
 
@@ -83,15 +87,17 @@ def _add_agreement(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--labeler", metavar="NAME", help="Make the HTML report this labeler's own, with nobody else's figures.")
     add("--fail-on-labeler", action="store_true", help="Exit with status 3 if some labeler fails --target.")
+    add("--push", action="store_true", help="Write each task's F1 into the Label Studio project, as a column.")
     _add_options(parser, "scoring", AgreementOptions)
     _add_reading(parser)
 
 
 def _add_consensus(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s PATH... --to KIND -o OUT [options]"
+    parser.usage = "%(prog)s PATH... (--to KIND -o OUT | --push) [options]"
     purpose = "A file, or for dota and yolo_obb a new or empty folder."
-    parser.add_argument("-o", "--output", required=True, metavar="OUT", help=purpose)
-    _add_options(parser, "fusing and writing", ConsensusOptions)
+    parser.add_argument("-o", "--output", metavar="OUT", help=purpose)
+    parser.add_argument("--push", action="store_true", help="Add it to the Label Studio project, as predictions.")
+    _add_options(parser, "fusing and writing", ConsensusOptions, optional="to")
     _add_reading(parser)
 
 

@@ -6,6 +6,7 @@ from typing import get_args
 
 from rotiou import Agreement, InputError, Section
 from rotiou_service.cli import Status
+from rotiou_service.commands.inputs import fetched_inputs, push_agreement_to
 from rotiou_service.commands.reports import Reports, falls_short, show
 from rotiou_service.commands.summary import summary
 from rotiou_service.commands.terminal import complain, options_of, progress_bar
@@ -22,8 +23,9 @@ def _check_flags(arguments: Namespace) -> None:
         raise InputError(("labeler",), "This is for the HTML report; add --report FILE")
     if arguments.fail_on_labeler and arguments.target is None:
         raise InputError(("fail_on_labeler",), "Labelers fail against a target; add --target F1")
-    if arguments.include is not None and (arguments.report or arguments.csv or arguments.fail_on_labeler):
-        raise InputError(("include",), "--report, --csv and --fail-on-labeler need the whole report")
+    needs_all = arguments.report or arguments.csv or arguments.push or arguments.fail_on_labeler
+    if arguments.include is not None and needs_all:
+        raise InputError(("include",), "--report, --csv, --push and --fail-on-labeler need the whole report")
 
 
 def _page(arguments: Namespace, report: Agreement, project: Project, pictures: Path | None) -> str:
@@ -31,7 +33,7 @@ def _page(arguments: Namespace, report: Agreement, project: Project, pictures: P
 
     labeler = None if arguments.labeler is None else project.labeler(arguments.labeler, "labeler")
     table = scored_table(project, options_of(arguments, AgreementOptions))
-    return render_report(report, table, pictures=pictures, labeler=labeler)
+    return render_report(report, table, pictures=pictures, labeler=labeler, links=project.task_links)
 
 
 def _status(arguments: Namespace, report: Agreement) -> Status:
@@ -46,8 +48,9 @@ def _status(arguments: Namespace, report: Agreement) -> Status:
 def run(arguments: Namespace) -> int:
     _check_flags(arguments)
     reports, options = Reports(arguments), dict(vars(options_of(arguments, AgreementOptions)))
+    inputs, studios = fetched_inputs(arguments)
     with progress_bar("Scoring") as progress:
-        project = read_paths(arguments.paths, options_of(arguments, ReadOptions), progress)
+        project = read_paths(inputs, options_of(arguments, ReadOptions), progress)
         reports.check(project.links)
         is_summary_alone = not (arguments.json or reports.page or reports.sheets)
         if is_summary_alone and arguments.include is None and len(project.table.label) > _LARGE:
@@ -57,4 +60,6 @@ def run(arguments: Namespace) -> int:
             lambda: _page(arguments, report, project, reports.pictures), lambda: spreadsheets(report, project)
         )
     show(arguments, report, summary(report, project.table))
+    if arguments.push:
+        push_agreement_to(studios, report, project)
     return _status(arguments, report)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rotiou import Evaluation, ModelResult
 from rotiou_service.cli import Status
+from rotiou_service.commands.inputs import fetched_inputs
 from rotiou_service.commands.reports import Reports, falls_short, show
 from rotiou_service.commands.tables import aligned, figure, span, warning_lines
 from rotiou_service.commands.terminal import options_of, progress_bar
@@ -51,13 +52,14 @@ def _summary(evaluation: Evaluation) -> Iterator[str]:
 def _page(evaluation: Evaluation, project: Project, options: EvaluationOptions, pictures: Path | None) -> str:
     from rotiou_service.report import render_evaluation
 
-    return render_evaluation(evaluation, scored_table(project, options), pictures)
+    return render_evaluation(evaluation, scored_table(project, options), pictures, project.task_links)
 
 
 def run(arguments: Namespace) -> int:
     reports, options = Reports(arguments), options_of(arguments, EvaluationOptions)
+    inputs, _ = fetched_inputs(arguments)
     with progress_bar("Evaluating") as progress:
-        project = read_paths(arguments.paths, options_of(arguments, ReadOptions), progress, as_detections=True)
+        project = read_paths(inputs, options_of(arguments, ReadOptions), progress, as_detections=True)
         reports.check(project.links)
         evaluation = evaluate_project(project, options)
         reports.write(

@@ -33,7 +33,7 @@ def options_of(arguments: Namespace, kind: type[Options]) -> Options:
 
 
 @contextmanager
-def progress_bar(then: str) -> Iterator[Progress | None]:
+def progress_bar(then: str, first: str = "Reading") -> Iterator[Progress | None]:
     """At a terminal, once the work proves long: a bar of the bytes read, and the time spent on what comes `then`."""
     if not sys.stderr.isatty():
         yield None
@@ -41,7 +41,7 @@ def progress_bar(then: str) -> Iterator[Progress | None]:
     from tqdm import tqdm
 
     finished, layout = threading.Event(), "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
-    with tqdm(desc="Reading", total=1, delay=QUIET_SECONDS, leave=False, miniters=0, bar_format=layout) as bar:
+    with tqdm(desc=first, total=1, delay=QUIET_SECONDS, leave=False, miniters=0, bar_format=layout) as bar:
 
         def show(done: int, total: int) -> None:
             if done == total:

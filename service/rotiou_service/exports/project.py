@@ -14,11 +14,11 @@ from rotiou_service.exports.files import Unpacker
 from rotiou_service.exports.missing import Images
 from rotiou_service.exports.option_values import check_by_export
 from rotiou_service.exports.pairing import pair_images
-from rotiou_service.exports.reading import Dialect, Reading, Skipped
+from rotiou_service.exports.reading import Dialect, Reading, Skipped, Work
 from rotiou_service.exports.recognition import finish_reading, read_source
 from rotiou_service.exports.sources import Source, sources_of_paths, sources_of_uploads
 from rotiou_service.exports.values import file_error, some
-from rotiou_service.label_studio.addresses import project_address
+from rotiou_service.label_studio.addresses import is_address, project_address
 from rotiou_service.options import ReadOptions
 
 Progress = Callable[[int, int], None]
@@ -49,6 +49,7 @@ class Project:
     """Those of the first export."""
     links: list[str]
     """The links that were followed to files or folders elsewhere."""
+    has_addresses: bool = False
 
     @property
     def format(self) -> str:
@@ -68,11 +69,16 @@ class Project:
             raise InputError((option,), f"No labeler is called {given!r:.80}; there are {some(names, 10)}")
         return found
 
-    def task_links(self, image: Name, labeler: Name | None = None) -> list[str]:
-        """The pages of an image's tasks, in the projects that were read by address: the labeler's own, or else all."""
+    def works_on(self, image: Name, labeler: Name | None = None) -> list[Work]:
+        """The labeler's own, or else all those of the image."""
         by_labeler = self.works[str(image)]
-        works = by_labeler.get(str(labeler)) or [work for own in by_labeler.values() for work in own]
-        tasks = ((project_address(work.file), work.task) for work in works)
+        return by_labeler.get(str(labeler)) or [work for own in by_labeler.values() for work in own]
+
+    def task_links(self, image: Name, labeler: Name | None = None) -> list[str]:
+        """The pages of those works' tasks, in the Label Studio projects that were read by address."""
+        if not self.has_addresses:
+            return []
+        tasks = ((project_address(work.file), work.task) for work in self.works_on(image, labeler))
         return list(dict.fromkeys(address.task_link(task) for address, task in tasks if address and task))
 
     def located(self, error: InputError) -> InputError:
@@ -128,12 +134,17 @@ def _read(sources: list[Source], reading: Reading, progress: Progress | None) ->
         dialect=reading.dialect,
         first_labelers=first_labelers,
         links=[link for source in sources for link in source.links],
+        has_addresses=any(is_address(source.name) for source in sources),
     )
 
 
 @collector_paused()
 def read_paths(
-    paths: Sequence[str | Path | Source], options: ReadOptions, progress: Progress | None = None, *, as_detections: bool = False
+    paths: Sequence[str | Path | Source],
+    options: ReadOptions,
+    progress: Progress | None = None,
+    *,
+    as_detections: bool = False,
 ) -> Project:
     """Each path is a file, a folder or a zip. `progress` is told the bytes read so far, and their total.
 

@@ -19,12 +19,13 @@ _HEADERS = {
         *(*_TYPES, "confusions", "tendencies"),
     ),
     "classes.csv": ("class", "f1", "mean_iou", "matches", "boxes"),
-    "images.csv": ("image", "task", "f1", "mean_iou", "matches", "boxes", "labelers", "conflicts"),
+    "images.csv": ("image", "task", "f1", "mean_iou", "matches", "boxes", "labelers", "conflicts", "link"),
     "conflicts.csv": (
         *("image", "task", "type", "labeler", "class", "box_id", "x", "y", "iou"),
-        *("other_labelers", "other_classes", "other_box_ids", "attribute", "values"),
+        *("other_labelers", "other_classes", "other_box_ids", "attribute", "values", "link"),
     ),
 }
+_image_figures = attrgetter("f1", "mean_iou", "matches", "boxes", "labelers", "conflicts")
 _COUNTS = "precision", "recall", "f1", "matches", "truths", "detections", "best_f1", "best_score"
 _ERRORS = "duplicate", "wrong_class", "badly_placed", "background", "missed"
 _MAPS = "map", "map50", "map75", "map_small", "map_medium", "map_large"
@@ -33,7 +34,7 @@ _EVALUATION_HEADERS = {
     "models.csv": ("model", *_MAPS, *_COUNTS, *_ERRORS),
     "classes.csv": ("model", "class", "ap", *_COUNTS, *_ERRORS),
     "curves.csv": ("model", "class", "recall", "precision", "score"),
-    "suspects.csv": ("model", "image", "task", *_SUSPECT),
+    "suspects.csv": ("model", "image", "task", *_SUSPECT, "link"),
     "differences.csv": ("model", "other_model", "difference", "low", "high"),
 }
 
@@ -86,9 +87,13 @@ def _centres(table: Table, conflicts: list[Conflict]) -> list[list[float]]:
 
 def _task(project: Project | None, image: Name, labeler: Name | None = None) -> str | None:
     """The labeler's own task, or else all those of the image."""
-    by_labeler = project.works[str(image)] if project else {}
-    works = by_labeler.get(str(labeler)) or [work for own in by_labeler.values() for work in own]
+    works = project.works_on(image, labeler) if project else []
     return _joined(dict.fromkeys(work.task for work in works if work.task)) or None
+
+
+def _link(project: Project | None, image: Name, labeler: Name | None = None) -> str | None:
+    """One alone, so that a spreadsheet can follow it."""
+    return next(iter(project.task_links(image, labeler)), None) if project else None
 
 
 def _conflicts(conflicts: list[Conflict], table: Table, project: Project | None) -> Iterator[list[Any]]:
@@ -97,7 +102,7 @@ def _conflicts(conflicts: list[Conflict], table: Table, project: Project | None)
         own = [one.labeler, one.labels[0], one.box_ids[0]] if others else [None] * 3
         rest = (_joined(column[others:]) for column in (one.labelers, one.labels, one.box_ids))
         row = [one.image, _task(project, one.image, one.labeler), one.type, *own, x, y, one.iou, *rest]
-        yield [*row, one.attribute, _joined(one.values or ())]
+        yield [*row, one.attribute, _joined(one.values or ()), _link(project, one.image, one.labeler)]
 
 
 def spreadsheets(report: Agreement, source: Project | Table) -> dict[str, bytes]:
@@ -108,10 +113,7 @@ def spreadsheets(report: Agreement, source: Project | Table) -> dict[str, bytes]
     rows = (
         map(_labeler, report.labelers),
         ([one.label, one.f1, one.mean_iou, one.matches, one.boxes] for one in report.labels),
-        (
-            [one.id, _task(project, one.id), one.f1, one.mean_iou, one.matches, one.boxes, one.labelers, one.conflicts]
-            for one in report.images
-        ),
+        ([one.id, _task(project, one.id), *_image_figures(one), _link(project, one.id)] for one in report.images),
         _conflicts(report.conflicts, table, project),
     )
     return {name: csv_bytes(header, own) for (name, header), own in zip(_HEADERS.items(), rows, strict=True)}
@@ -131,7 +133,13 @@ def evaluation_spreadsheets(evaluation: Evaluation, project: Project | None = No
             for point in zip(one.curve.recall, one.curve.precision, one.curve.score, strict=True)
         ),
         (
-            [model.labeler, one.image, _task(project, one.image, evaluation.gold), *attrgetter(*_SUSPECT)(one)]
+            [
+                model.labeler,
+                one.image,
+                _task(project, one.image, evaluation.gold),
+                *attrgetter(*_SUSPECT)(one),
+                _link(project, one.image, evaluation.gold),
+            ]
             for model in evaluation.models
             for one in model.suspects
         ),

@@ -3,14 +3,16 @@
 import json
 import re
 import time
+import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 import httpx
 
-Result = TypeVar("Result")
+from rotiou import InputError
+from rotiou_service.label_studio.addresses import TOKEN_VARIABLE
 
-TOKEN_VARIABLE = "LABEL_STUDIO_API_KEY"
+Result = TypeVar("Result")
 
 _PASSING_STATUSES = 408, 429, 500, 502, 503, 504
 _LONGEST_EXCERPT = 300
@@ -27,8 +29,14 @@ class Patience(NamedTuple):
     largest_reply: int = 1 << 30
 
 
-class StudioError(Exception):
+class StudioError(InputError):
     """The server could not be used. The message is safe to show."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(("files",), message)
+
+    def __str__(self) -> str:
+        return self.msg
 
 
 class NotFound(StudioError):
@@ -54,9 +62,7 @@ class Client:
         self._access: str | None = None
         # A proxy of the environment could read the token of plain HTTP.
         self._http = httpx.Client(timeout=patience.timeout, trust_env=server.startswith("https:"))
-
-    def close(self) -> None:
-        self._http.close()
+        weakref.finalize(self, self._http.close)
 
     def _without_tokens(self, text: str) -> str:
         """A server or a proxy may quote a request in its refusal. Every JSON web token starts with eyJ."""
@@ -87,7 +93,9 @@ class Client:
         status, message = response.status_code, f"{call} got {response.status_code}"
         if 300 <= status < 400:
             target = self._without_tokens(response.headers.get("location", "").partition("?")[0])
-            return StudioError(f"{message}, a redirect to {target}, which is not followed; give the server's own address")
+            return StudioError(
+                f"{message}, a redirect to {target}, which is not followed; give the server's own address"
+            )
         if reason := self._without_tokens(_reason(content)):
             message += f" ({reason})"
         if status in _PASSING_STATUSES:
@@ -152,4 +160,6 @@ def _reason(content: bytes) -> str:
         reply = json.loads(content)
     except (ValueError, RecursionError):
         return ""
-    return str(reply.get("validation_errors") or reply.get("detail") or reply) if isinstance(reply, dict) else str(reply)
+    return (
+        str(reply.get("validation_errors") or reply.get("detail") or reply) if isinstance(reply, dict) else str(reply)
+    )

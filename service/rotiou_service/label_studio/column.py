@@ -15,7 +15,7 @@ _DIGITS = 4
 
 
 def agreement_by_task(images: Iterable[ImageScore], project: Project, file: str) -> dict[int, float]:
-    """The F1 of the tasks in `file`, each over all of its images or frames. Where nothing was compared there is none."""
+    """The F1 of each task in `file`, over all its images or frames. Those with no comparison are absent."""
     matches, boxes = Counter[int](), Counter[int]()
     for image in images:
         works = (work for own in project.works[str(image.id)].values() for work in own)

@@ -59,7 +59,9 @@ class Push:
         text = f"Pushed {self.what} to {counted(len(self.written), 'task')} of {self.studio.address}"
         text += f"; {self.done - len(self.written | self.overtaken):,} needed no change."
         if self.overtaken:
-            text += f" The tasks {some(self.overtaken, 10)} were annotated meanwhile, and were left; push again for them."
+            text += (
+                f" The tasks {some(self.overtaken, 10)} were annotated meanwhile, and were left; push again for them."
+            )
         return text
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import rotiou
 from rotiou import Agreement, InputError, Name
 from rotiou_service.report.document import write_document
-from rotiou_service.report.drawings import drawing_columns, whole_images
+from rotiou_service.report.drawings import Links, drawing_columns, whole_images
 from rotiou_service.report.private import private_part
 from rotiou_service.report.tables import project_tables
 
@@ -20,11 +20,13 @@ def render_report(
     pictures: Path | None = None,
     *,
     labeler: Name | None = None,
+    links: Links | None = None,
 ) -> str:
     """The page for `report`, which is `rotiou.agreement(images, format=format)`. The text is ASCII.
 
     `images` is a `rotiou.Table`, or else what `rotiou.as_table` takes in a `format` that needs no other field.
     `pictures` is a folder, searched by image name. With `labeler`, the page is theirs alone, and can be sent to them.
+    It then has no `links`, as a task's page shows everybody's work by name.
     """
     if absent := [name for name in _NEEDED_SECTIONS if getattr(report, name) is None]:
         raise InputError(("include",), f"The page needs the sections {', '.join(absent)}; leave include out")
@@ -34,5 +36,5 @@ def render_report(
         selection = whole_images(table, [one.id for one in report.images or []])
     else:
         figures, selection = private_part(report, table, labeler)
-    data = figures | {"drawing": drawing_columns(table, selection, pictures)}
+    data = figures | {"drawing": drawing_columns(table, selection, pictures, links if labeler is None else None)}
     return write_document("Labeler agreement", "agreement/main.js", data)

@@ -1,7 +1,7 @@
 """What the viewer draws, as flat columns: images, their layers, and the layers' shapes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +11,8 @@ from rotiou import FORMATS, Ints, Name, Table
 from rotiou_service.report.offsets import runs
 from rotiou_service.report.pictures import embed_pictures
 from rotiou_service.report.rings import packed_rings
+
+Links = Callable[[Name], list[str]]  # From an image to the pages of its Label Studio tasks.
 
 
 class Selection(NamedTuple):
@@ -78,14 +80,16 @@ def _shape_columns(table: Table, shapes: Ints) -> dict[str, Any]:
     }
 
 
-def drawing_columns(table: Table, chosen: Selection, pictures: Path | None) -> dict[str, Any]:
+def drawing_columns(table: Table, chosen: Selection, pictures: Path | None, links: Links | None) -> dict[str, Any]:
     """Pictures are embedded in the selection's order, for as long as there is room."""
+    names = _taken(table.image_ids, chosen.images)
     sizes = np.zeros((len(chosen.images), 2)) if table.image_sizes is None else table.image_sizes[chosen.images]
     return {
         "owners": list(map(str, chosen.owners)),
-        "names": list(map(str, _taken(table.image_ids, chosen.images))),
+        "names": list(map(str, names)),
         "size": [size if size[0] else None for size in sizes.tolist()],
         "pictures": None if pictures is None else embed_pictures(table.image_ids, chosen.images.tolist(), pictures),
+        "links": {at: own for at, name in enumerate(names) if (own := links(name))} if links else {},
         "first_layer": chosen.first_layer.tolist(),
         "owner": chosen.owner.tolist(),
         "first_shape": chosen.first_shape.tolist(),

@@ -7,7 +7,7 @@ from typing import Any
 
 from rotiou import Evaluation, ModelResult, Name, Suspect, Table
 from rotiou_service.report.document import write_document
-from rotiou_service.report.drawings import as_text, drawing_columns, whole_images
+from rotiou_service.report.drawings import Links, as_text, drawing_columns, whole_images
 
 _SUSPECT_NAMES = "truth_id", "truth_label", "detection_id", "detection_label"
 
@@ -27,7 +27,9 @@ def _model_row(model: ModelResult, table: Table, image_index: dict[Name, int]) -
     }
 
 
-def render_evaluation(evaluation: Evaluation, table: Table, pictures: Path | None = None) -> str:
+def render_evaluation(
+    evaluation: Evaluation, table: Table, pictures: Path | None = None, links: Links | None = None
+) -> str:
     """The page for `evaluation`, which is `rotiou.evaluate(table, ...)`. The text is ASCII.
 
     It holds only the images that have suspects. `pictures` is a folder, searched by image name.
@@ -43,6 +45,6 @@ def render_evaluation(evaluation: Evaluation, table: Table, pictures: Path | Non
         "warnings": evaluation.warnings,
         "models": [_model_row(model, table, image_index) for model in evaluation.models],
         "differences": [asdict(one) | {"models": list(map(str, one.models))} for one in evaluation.differences or []],
-        "drawing": drawing_columns(table, whole_images(table, image_ids), pictures),
+        "drawing": drawing_columns(table, whole_images(table, image_ids), pictures, links),
     }
     return write_document("Detector evaluation", "evaluation/main.js", data)

@@ -14,7 +14,9 @@ from rotiou_service.exports.values import Json, Size, attribute_value, name_of, 
 from rotiou_service.options import option
 
 _OTHER: dict[Shape, Shape] = {"rectangle": "polygon", "polygon": "rectangle"}
-_FITTED = "The project shows no polygon tag for the classes {}, so each outline became the smallest rectangle around it."
+_FITTED = (
+    "The project shows no polygon tag for the classes {}, so each outline became the smallest rectangle around it."
+)
 _NEW_CLASS = "Nobody drew the classes {} in the project; add them to its labeling interface if it lacks them."
 _NO_TAG = "The project shows no tag for the attributes {}, so they were left out."
 _OUTSIDE = "Shapes on the images {} reach past 100% of the picture, which Label Studio may refuse."

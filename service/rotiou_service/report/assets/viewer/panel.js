@@ -34,6 +34,13 @@ export function markList(marks, chosen, choose) {
   ];
 }
 
+export const taskLink = (href) =>
+  html(
+    "p",
+    {},
+    html("a", { href, target: "_blank", rel: "noreferrer" }, `Open task ${href.split("=").at(-1)} in Label Studio`),
+  );
+
 export function toggle(id, on, onclick, ...content) {
   return html("button", { id, class: "chip", "aria-pressed": String(on), onclick }, content);
 }

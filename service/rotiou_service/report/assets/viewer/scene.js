@@ -1,7 +1,8 @@
 // Unpacks one image of what report/drawings.py packed, when that image is shown.
 //
-// A scene has a `name`, a `size` or null, a `picture` or null, and `layers`, each with an `owner`, a `name`, a `colour`
-// and `shapes`. Its report adds `marks` (see figure.js), and may flag a layer `anonymous` to hide its count and ids.
+// A scene has a `name`, a `size` or null, a `picture` or null, `links` to its tasks, and `layers`, each with an `owner`,
+// a `name`, a `colour` and `shapes`. Its report adds `marks` (see figure.js), and may flag a layer `anonymous` to hide
+// its count and ids.
 
 import { range } from "../../../playground/common/numbers.js";
 import { boundsOf } from "../../../playground/common/outlines.js";
@@ -64,6 +65,7 @@ export function sceneOf(drawing, image) {
     size: drawing.size[image],
     fractions: inFractions(drawing, image),
     picture: pictureOf(drawing, image),
+    links: drawing.links[image] ?? [],
     layers: layers.map((at, place) => layerOf(drawing, image, at, place)),
     marks: [],
   };

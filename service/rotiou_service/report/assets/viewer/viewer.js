@@ -5,7 +5,7 @@ import { byId, fill, html } from "../../../playground/common/dom.js";
 import { whole } from "../../../playground/common/numbers.js";
 import { go, param, watch } from "../widgets/address.js";
 import { nameOf, note } from "../widgets/parts.js";
-import { layerWords, markList, markWords, shapeFacts, toggle } from "./panel.js";
+import { layerWords, markList, markWords, shapeFacts, taskLink, toggle } from "./panel.js";
 import { pictureProblem } from "./pictures.js";
 import { shapesOf } from "./scene.js";
 import { createStage } from "./stage.js";
@@ -114,6 +114,7 @@ export function createViewer(names, sceneAt, markName) {
     fill(current, chosen ? markWords(chosen) : note(scene.status));
     fill(
       details,
+      scene.links.map(taskLink),
       switches(["Outlines", turned && "Headings", shapes.some((shape) => shape.attributes.length) && "Attributes"]),
       shapeFacts(tapped ?? chosen?.shapes ?? [], turned),
     );
