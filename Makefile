@@ -5,7 +5,7 @@ BASE_IMAGE ?= docker.io/library/python:3.13-slim
 BUILDAH_FLAGS ?=
 COMPOSE ?= docker compose
 
-.PHONY: run test lint openapi bench bench-gpu test-torch test-client test-lowest test-bounds test-readers fuzz soak failover image lint-deploy
+.PHONY: run test lint openapi bench bench-gpu test-torch test-client test-lowest test-bounds test-readers test-label-studio fuzz soak failover image lint-deploy
 
 run: .venv/installed
 	$(BIN)/rotiou serve
@@ -41,14 +41,14 @@ fuzz: .venv/installed-dev
 # PyTorch is large and pins CUDA libraries of its own, so it gets its own environment.
 test-torch:
 	test -d .venv/torch || $(PYTHON) -m venv .venv/torch
-	.venv/torch/bin/pip install -q -c constraints.txt -e ".[torch]" pytest httpx
+	.venv/torch/bin/pip install -q -c constraints.txt -e ".[torch]" pytest
 	.venv/torch/bin/pytest tests/loss
 
 # The service's tests, with each dependency at the lowest version that pyproject.toml accepts.
 test-lowest:
 	test -d .venv/lowest || $(PYTHON) -m venv .venv/lowest
 	$(PYTHON) .ci/lowest.py > .venv/lowest/constraints.txt
-	.venv/lowest/bin/pip install -q -c .venv/lowest/constraints.txt -e ".[parquet]" pytest httpx mpmath
+	.venv/lowest/bin/pip install -q -c .venv/lowest/constraints.txt -e ".[parquet]" pytest mpmath
 	.venv/lowest/bin/pytest -p no:anyio tests/service --ignore tests/service/test_specification.py
 
 # Reads what the writers write with other tools' readers, which are large and get their own environment.
@@ -56,6 +56,12 @@ test-readers: .venv/installed-dev
 	test -d .venv/readers || $(PYTHON) -m venv .venv/readers
 	.venv/readers/bin/pip install -q datumaro==1.13.12 supervision==0.34.4
 	ROTIOU_OTHER_READERS=$(CURDIR)/.venv/readers/bin/python $(BIN)/pytest tests/exports/test_other_readers.py
+
+# Against the real server, on loopback. It takes 1 GB, and gets its own environment.
+test-label-studio: .venv/installed-dev
+	test -d .venv/label-studio || $(PYTHON) -m venv .venv/label-studio
+	.venv/label-studio/bin/pip install -q label-studio==1.23.2
+	LABEL_STUDIO_ENVIRONMENT=$(CURDIR)/.venv/label-studio $(BIN)/pytest tests/label_studio
 
 test-client: .venv/installed-dev
 	cd examples/typescript && npm install --no-package-lock --no-audit --no-fund
@@ -67,7 +73,7 @@ image: .venv/installed-dev
 
 lint-deploy: .venv/installed-deploy
 	$(BIN)/hadolint Dockerfile
-	$(COMPOSE) --profile replicas --profile cuda config --quiet
+	$(COMPOSE) --profile replicas --profile cuda --profile label-studio config --quiet
 	$(BIN)/kubernetes-validate --strict deploy/kubernetes.yaml
 
 $(BIN)/python:

@@ -1,6 +1,7 @@
 # docker compose up                               one container, on localhost:8000
 # docker compose --profile replicas up nginx      two replicas behind nginx, on localhost:8080
 # docker compose --profile cuda up cuda           one container with a GPU, on localhost:8001
+# docker compose --profile label-studio up hook   with Label Studio, on localhost:8081; see docs/label-studio.md
 
 x-rotiou: &rotiou
   build: .
@@ -53,5 +54,30 @@ services:
           devices:
             - { driver: nvidia, count: 1, capabilities: [gpu] }
 
+  label-studio:
+    image: heartexlabs/label-studio:1.23.2
+    profiles: [label-studio]
+    restart: unless-stopped
+    environment:
+      # Otherwise it refuses to call a webhook at a private address, such as that of `hook`.
+      - SSRF_PROTECTION_ENABLED=false
+      - COLLECT_ANALYTICS=false
+    volumes: ["label-studio:/label-studio/data"]
+    ports: ["127.0.0.1:8081:8080"]
+
+  hook:
+    <<: *rotiou
+    profiles: [label-studio]
+    depends_on: [label-studio]
+    environment:
+      - ROTIOU_API_KEY
+      - LABEL_STUDIO_API_KEY
+      - ROTIOU_LABEL_STUDIO_URL=http://label-studio:8080
+    # Label Studio refuses a webhook whose host has no dot.
+    networks:
+      default:
+        aliases: [rotiou.internal]
+
 volumes:
   kernels:
+  label-studio:

@@ -22,6 +22,7 @@ from rotiou_service.api.replies import Health, Readiness
 from rotiou_service.api.routes import ROUTES
 from rotiou_service.api.specification import DESCRIPTION, TAKES_KEY, complete, error_responses
 from rotiou_service.api.writing import Reply, error_reply
+from rotiou_service.label_studio.hook import add_hook
 from rotiou_service.runtime.endpoints import NO_KEY, NOT_READY, Endpoint, carries_key, http_error_reply
 from rotiou_service.runtime.metrics import Board, Meter
 from rotiou_service.runtime.queueing import Ledger
@@ -153,6 +154,7 @@ def build_app(
     }
     app, ledger = app_class(**defaults | options), Ledger(settings.queue_bytes, meter)
     _add_operations(app, settings, answer_apart and Scheduler(settings, answer_apart, ledger, meter), ledger)
+    app.state.live_column = add_hook(app, settings, ledger, is_ready=answer_apart is not None)
     _add_health(app, settings, device_name if answer_apart else None)
     _add_pages(app)
     # The router tries its routes in order, and FastAPI has put that of the specification first.

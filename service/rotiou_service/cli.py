@@ -54,7 +54,7 @@ def _flag_settings(field: Field[Any]) -> dict[str, Any]:
 def _add_options(parser: argparse.ArgumentParser, title: str, options: Any, optional: str = "") -> None:
     group = parser.add_argument_group(title)
     for field in fields(options):
-        settings = {"default": field.default} | _flag_settings(field)
+        settings: dict[str, Any] = {"default": field.default} | _flag_settings(field)
         if field.name == optional:
             settings |= {"default": None, "required": False}
         group.add_argument(f"--{field.name.replace('_', '-')}", **settings)

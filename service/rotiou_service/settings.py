@@ -6,7 +6,19 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from rotiou_service.label_studio.addresses import SERVER, TOKEN_VARIABLE
 
 _PREFIX = "ROTIOU_"
 # Kubernetes defines these for any Service whose name starts with "rotiou".
@@ -17,7 +29,7 @@ Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, hide_input_in_errors=True)
 
     host: Annotated[str, Field(min_length=1)] = "127.0.0.1"
     """The address to listen on. The image sets `0.0.0.0`."""
@@ -65,6 +77,20 @@ class Settings(BaseModel):
     """Seconds that accepted requests get to finish after SIGTERM."""
     access_log: bool = True
     """Whether each request is logged."""
+    label_studio_api_key: Annotated[str | None, Field(pattern=r"^[!-~]+$", repr=False)] = None
+    """The token of `ROTIOU_LABEL_STUDIO_URL`, personal or legacy. By default `LABEL_STUDIO_API_KEY`."""
+    label_studio_url: Annotated[str | None, Field(pattern=rf"^{SERVER}/?$")] = None
+    """The address of a Label Studio server, such as `https://label.example`. It turns on `/hooks/label-studio`."""
+    label_studio_queue: PositiveInt = 1000
+    """For each worker, the waiting updates of that hook beyond which it answers 429."""
+
+    @field_validator("label_studio_url")
+    @classmethod
+    def _hook_has_its_keys(cls, url: str | None, earlier: ValidationInfo) -> str | None:
+        if url and not (earlier.data.get("label_studio_api_key") and earlier.data.get("api_key")):
+            message = "The hook also needs {token}, and {key} so that it is not open to all"
+            raise PydanticCustomError("missing", message, {"token": TOKEN_VARIABLE, "key": f"{_PREFIX}API_KEY"})
+        return url
 
 
 class SettingsError(ValueError):
@@ -87,6 +113,8 @@ def read_settings(environment: Mapping[str, str] = os.environ, **overrides: obje
         for name, value in environment.items()
         if name.startswith(_PREFIX) and not _SERVICE_LINK.fullmatch(f"{name}={value}")
     }
+    if "label_studio_url" in given and (token := environment.get(TOKEN_VARIABLE, "").strip()):
+        given.setdefault("label_studio_api_key", token)
     try:
         return Settings.model_validate(given | {name: value for name, value in overrides.items() if value is not None})
     except ValidationError as error:

@@ -8,6 +8,7 @@ import jsonschema_rs
 
 from rotiou_service.api.routes import ROUTES
 from rotiou_service.app import specification
+from rotiou_service.label_studio.addresses import HOOK_PATH
 
 FILE = Path(__file__).parents[2] / "openapi" / "openapi.json"
 
@@ -18,6 +19,7 @@ def test_the_file_is_current():
 
 def test_every_route_has_a_description_and_an_example_that_works(server, tmp_path):
     posts = {path: item["post"] for path, item in json.loads(FILE.read_text())["paths"].items() if "post" in item}
+    assert posts.pop(HOOK_PATH)["description"]
     assert posts.keys() == ROUTES.keys()
     assert all(post["description"] for post in posts.values())
     for path, post in posts.items():

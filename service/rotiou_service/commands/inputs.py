@@ -51,7 +51,7 @@ def push_agreement_to(studios: list["StudioProject"], report: Agreement, project
     from rotiou_service.label_studio.pushing import push_agreement
 
     for studio in studios:
-        by_task = agreement_by_task(report.images or (), project, str(studio.address))
+        by_task = agreement_by_task(report, project, str(studio.address))
         with progress_bar("Pushing", first="Pushing") as progress:
             summary = push_agreement(studio, by_task, progress)
         write_line(summary, sys.stderr)  # Standard output may be JSON.

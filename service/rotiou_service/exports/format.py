@@ -16,7 +16,6 @@ Syntax = Literal["json", "xml", "text", "parquet"]
 # Stands in what is written, so that a later run may replace the file.
 SIGNATURE = "rotiou consensus"
 REVIEW = "review"
-UNNAMED_CLASS = "object"
 ANY_SHAPE = {format: format for format in ("opencv", "quad", "polygon", "geojson")}
 
 

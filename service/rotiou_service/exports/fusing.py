@@ -9,13 +9,15 @@ import numpy as np
 
 from rotiou import FORMATS, Consensus, FusedObject, InputError, consensus, convert
 from rotiou_service.exports.files import zip_of
-from rotiou_service.exports.format import REVIEW, UNNAMED_CLASS, Drawn, Picture, Writer, Writing
+from rotiou_service.exports.format import REVIEW, Drawn, Picture, Writer, Writing
 from rotiou_service.exports.formats import WRITERS
 from rotiou_service.exports.project import Project
 from rotiou_service.exports.scoring import match_rules
 from rotiou_service.exports.sizes import UNIT_SIZE
 from rotiou_service.exports.values import Size, counted
 from rotiou_service.options import ConsensusOptions, MatchOptions, option
+
+_UNNAMED_CLASS = "object"
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ def _add_pictures(writing: Writing, project: Project, fused: Consensus, writer: 
         for one in image.objects:
             share = sum(member.label == one.label for member in one.members) / len(by_labeler)
             attributes = {name: value for name, value in one.attributes.items() if name != REVIEW}
-            label = str(one.label or UNNAMED_CLASS)
+            label = str(one.label or _UNNAMED_CLASS)
             drawn.append(Drawn(*next(rows), label, 1.0 if gold in by_labeler else share, one.review, attributes))
         writing.pictures.append(Picture(str(image.id), size, list(chain.from_iterable(by_labeler.values())), drawn))
 

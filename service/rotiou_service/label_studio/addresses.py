@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 TOKEN_VARIABLE = "LABEL_STUDIO_API_KEY"
+HOOK_PATH = "/hooks/label-studio"
 # No user, password or query: an address is shown in errors and reports.
 SERVER = r"https?://(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::[0-9]{1,5})?(?:/[\w.~%-]+)*"
 _PROJECT = re.compile(rf"({SERVER}?)(?:/api)?/projects/([0-9]{{1,18}})(?:[/?#].*)?", re.ASCII)

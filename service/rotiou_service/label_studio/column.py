@@ -1,9 +1,9 @@
 """Keeps each task's agreement in its data, where the Data Manager shows it as a column."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
-from rotiou import ImageScore
+from rotiou import Agreement
 from rotiou_service.exports import Project
 from rotiou_service.exports.values import Json
 from rotiou_service.label_studio.client import NotFound
@@ -14,10 +14,10 @@ COLUMN = "rotiou_agreement"
 _DIGITS = 4
 
 
-def agreement_by_task(images: Iterable[ImageScore], project: Project, file: str) -> dict[int, float]:
+def agreement_by_task(report: Agreement, project: Project, file: str) -> dict[int, float]:
     """The F1 of each task in `file`, over all its images or frames. Those with no comparison are absent."""
     matches, boxes = Counter[int](), Counter[int]()
-    for image in images:
+    for image in report.images or ():
         works = (work for own in project.works[str(image.id)].values() for work in own)
         for task in {int(work.task) for work in works if work.file == file and work.task}:
             matches[task] += image.matches

@@ -9,6 +9,7 @@ from starlette.requests import ClientDisconnect
 from rotiou_service.api.errors import REFUSALS, Refusal
 from rotiou_service.api.specification import error_responses
 from rotiou_service.api.writing import JSON, Reply, error_reply, whole_reply
+from rotiou_service.label_studio.addresses import HOOK_PATH
 from rotiou_service.label_studio.client import Client, Patience
 from rotiou_service.label_studio.live import Job, LiveColumn
 from rotiou_service.runtime.endpoints import CLIENT_LEFT, NO_KEY, NOT_READY, QUEUE_FULL, carries_key
@@ -16,8 +17,6 @@ from rotiou_service.runtime.queueing import Full, Ledger
 from rotiou_service.runtime.receiving import Body, ClientLeft
 from rotiou_service.runtime.sending import ReplyResponse
 from rotiou_service.settings import Settings
-
-PATH = "/hooks/label-studio"
 
 _OFF = "The hook is off; set ROTIOU_LABEL_STUDIO_URL, LABEL_STUDIO_API_KEY and ROTIOU_API_KEY"
 _THRESHOLD = TypeAdapter[float](Annotated[float, Field(gt=0, le=1)])
@@ -37,6 +36,8 @@ class Webhook(BaseModel):
 
 
 class Accepted(BaseModel):
+    """The work is done after this reply."""
+
     queued: int = Field(description="The updates that this webhook asks for: 0 if it is not about annotations.")
 
 
@@ -99,12 +100,12 @@ def add_hook(app: FastAPI, settings: Settings, ledger: Ledger, is_ready: bool) -
         return accepted if live.submit(jobs) else QUEUE_FULL
 
     @app.post(
-        PATH,
+        HOOK_PATH,
         operation_id="hooks_label_studio",
         summary="Keep agreement current in Label Studio",
         tags=["Hooks"],
         response_model=Accepted,
-        responses=error_responses(400, 401, 404, 408, 413, 415, 422, 429, 503),
+        responses=error_responses(400, 401, 408, 413, 415, 422, 429, 503) | {404: {"description": "The hook is off."}},
         openapi_extra=_specification(),
     )
     async def hook(request: Request) -> Response:

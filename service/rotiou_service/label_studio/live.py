@@ -91,11 +91,11 @@ class LiveColumn:
         try:
             with Budget(settings.max_work, settings.max_values):
                 project = read_uploads([upload], ReadOptions(), settings.max_body_bytes, settings.max_boxes)
-                images = score_project(project, job.threshold, include=["images"]).images
+                report = score_project(project, job.threshold, include=["images"])
         except (InputError, LimitError) as error:
             logger.warning(f"Task {task['id']} of project {job.project} cannot be scored: {error}")
             return None
-        return agreement_by_task(images or (), project, _FILE).get(task["id"])
+        return agreement_by_task(report, project, _FILE).get(task["id"])
 
 
 def _update_task(studio: StudioProject, id: int, agreement_of: Callable[[Json], float | None]) -> None:

@@ -29,7 +29,7 @@ _HINTS = {
     "Not Found": "There is no such route; see /docs",
     "Method Not Allowed": "This route takes another method; see the Allow header",
 }
-_FULL = error_reply(Refusal(429, "The queue is full; try again after Retry-After seconds", "queue_full", ()))
+QUEUE_FULL = error_reply(Refusal(429, "The queue is full; try again after Retry-After seconds", "queue_full", ()))
 _LOST = error_reply(Refusal(503, "The process that ran this request ended, perhaps out of memory", "worker_lost", ()))
 
 
@@ -107,7 +107,7 @@ class Endpoint:
         except (Refusal, MemoryError) as refusal:
             return error_reply(refusal)
         except Full:
-            return _FULL
+            return QUEUE_FULL
         except SidecarLost:
             return _LOST
         except (ClientLeft, ClientDisconnect):

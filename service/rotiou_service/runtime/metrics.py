@@ -9,8 +9,9 @@ from prometheus_client import CollectorRegistry, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
 from rotiou_service.api.routes import ROUTES
+from rotiou_service.label_studio.addresses import HOOK_PATH
 
-_PATHS = (*sorted(ROUTES), "/healthz", "/readyz", "/metrics", "other")
+_PATHS = (*sorted(ROUTES), HOOK_PATH, "/healthz", "/readyz", "/metrics", "other")
 # 499: the client left before its answer. Any status that is not listed counts as 0.
 _STATUSES = (0, 200, 206, 304, 400, 401, 404, 405, 408, 413, 415, 422, 429, 499, 500, 503)
 _SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0)

@@ -47,6 +47,11 @@ class _Server(uvicorn.Server):
     ) -> None:
         super().__init__(config)
         self._settings, self._log, self._orphaned = settings, log, orphaned
+        self.stop_by = 0.0
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self.stop_by = time.monotonic() + self._settings.shutdown_timeout
+        await super().shutdown(sockets)
 
     async def on_tick(self, counter: int) -> bool:
         self._log.flush()
@@ -91,6 +96,8 @@ def run_worker(
         signal.signal(number, server.handle_exit)
     server.run(listeners)
     log.flush()
+    if app.state.live_column:
+        app.state.live_column.drain(server.stop_by - time.monotonic())
 
 
 def run_stand_in(settings: Settings, listeners: list[socket.socket], orphaned: Callable[[], bool]) -> None:

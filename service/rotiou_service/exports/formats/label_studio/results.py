@@ -6,7 +6,8 @@ from math import cos, radians, sin
 from typing import Any
 
 from rotiou import InputError, convert
-from rotiou_service.exports.format import REVIEW, UNNAMED_CLASS, Drawn, Picture, Writing
+from rotiou_service.exports.classes import NO_CLASS
+from rotiou_service.exports.format import REVIEW, Drawn, Picture, Writing
 from rotiou_service.exports.formats.label_studio.regions import ROW
 from rotiou_service.exports.formats.label_studio.tags import Part, Shape, Tags, View
 from rotiou_service.exports.outlines import points_of
@@ -56,10 +57,9 @@ class ResultWriter:
     def _parts(self, to_name: str | None, drawn_as: Shape, label: str) -> tuple[Shape, list[Part]]:
         """The shape that the project can hold this class in, and the results that make one."""
         by_shape = {shape: self._tags.regions.get((to_name, shape), {}) for shape in (drawn_as, _OTHER[drawn_as])}
-        for name in (label, "") if label == UNNAMED_CLASS else (label,):
-            for shape, by_class in by_shape.items():
-                if by_class.get(name):
-                    return shape, by_class[name]
+        for shape, by_class in by_shape.items():
+            if parts := by_class.get("" if label == NO_CLASS else label):
+                return shape, parts
         for shape, by_class in by_shape.items():
             if parts := next((parts for parts in by_class.values() if any(part.classes for part in parts)), None):
                 self._remarks[_NEW_CLASS].add(label)
