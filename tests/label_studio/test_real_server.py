@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from rotiou import consensus
 from rotiou_service.label_studio import projects
 from tests.exports import saving
 from tests.label_studio.real import running_label_studio
@@ -136,13 +137,18 @@ def test_consensus_lands_once_on_the_same_tasks_with_its_classes_and_text(real, 
     assert [len(task["predictions"]) for task in tasks] == [1] * 6
     assert validation_errors(kind, [task["predictions"][0] for task in tasks]) == [[]] * 6
 
-    def entries(results):
-        shown = "rectanglelabels", "polygonlabels", "labels", "text", "choices"
-        return {(key in shown[:3], *one["value"][key]) for one in results for key in shown if key in one["value"]}
-
-    for task in tasks:
-        drawn = [result for annotation in task["annotations"] for result in annotation["result"]]
-        assert entries(task["predictions"][0]["result"]) == entries(drawn)
+    fused = consensus(saving.read({"export.json": real.export(project)}).table).images
+    for task, image in zip(tasks, sorted(fused, key=lambda image: image.id), strict=True):
+        values, classes = (
+            [one["value"] for one in task["predictions"][0]["result"]],
+            [one.label for one in image.objects],
+        )
+        assert [entry for value in values for key, entry in value.items() if "labels" in key] == [
+            [one] for one in classes
+        ]
+        entered = [value[key] for value in values for key in ("text", "choices") if key in value]
+        assert entered == [[name.upper() if kind == "ocr" else "True"] for name in classes]
+    assert "points" in tasks[0]["predictions"][0]["result"][0]["value"]
     status, output, _ = rotiou("evaluate", address, "--predictions", "--gold", USERS[1], "--protocol=dota", "--json")
     (ours,) = (model for model in json.loads(output)["models"] if model["labeler"] == "rotiou consensus")
     assert ours["recall"] > 0.9
@@ -180,7 +186,6 @@ def test_the_column_follows_each_annotation_within_two_seconds(real, hook, kind)
         start = time.monotonic()
         while (found := real.tasks(project)[0]["data"].get(COLUMN)) != wanted and time.monotonic() < start + 2:
             time.sleep(0.05)
-        print(f"{kind}: the column was {found} after {time.monotonic() - start:.2f} s")
         return found == wanted
 
     annotate(real, task, 0, ship)
