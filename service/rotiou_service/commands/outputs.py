@@ -13,6 +13,9 @@ from pathlib import Path
 
 from rotiou import InputError
 
+Folder = Mapping[str, bytes | Iterable[bytes]]
+"""Its files by their paths within it, each whole or in pieces."""
+
 _END_BYTES = 1 << 16
 
 
@@ -101,8 +104,7 @@ class Output:
             elif draft.exists():
                 draft.unlink()
 
-    def write(self, content: bytes | Mapping[str, bytes]) -> None:
-        """A file's content, or a folder's files by their paths within it."""
+    def write(self, content: bytes | Folder) -> None:
         if isinstance(content, bytes):
             self._write_file(content)
         else:
@@ -119,7 +121,7 @@ class Output:
                 shutil.copymode(target, draft)
             draft.replace(target)
 
-    def _write_folder(self, files: Mapping[str, bytes]) -> None:
+    def _write_folder(self, files: Folder) -> None:
         target = Path(os.path.realpath(self.path))
         exists = target.exists()
         with self._draft(target if exists else target.parent) as draft:
@@ -128,7 +130,7 @@ class Output:
             for name, content in files.items():
                 (new / name).parent.mkdir(parents=True, exist_ok=True)
                 with (new / name).open("xb") as stream:  # Two names may be one where case is not told apart.
-                    stream.write(content)
+                    stream.writelines([content] if isinstance(content, bytes) else content)
             if exists:
                 _swap_contents(target, new, draft)
             else:

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from rotiou import Agreement, Bias, LabelerScore, PartScore, Table
+from rotiou import Agreement, Bias, Conflict, LabelerScore, LazyConflicts, PartScore
 from rotiou_service.commands.tables import aligned, figure, span, warning_lines
+from rotiou_service.exports import Project
 from rotiou_service.exports.values import counted
 
 _LABELERS_SHOWN, _CLASSES_SHOWN, _IMAGES_SHOWN = 20, 10, 5
@@ -89,10 +90,10 @@ def _breakdowns(report: Agreement) -> Iterator[str]:
     yield from aligned(("Attribute", "Compared", "Equal", "Alpha", "Similarity"), rows, len(attributes))
 
 
-def summary(report: Agreement, table: Table) -> Iterator[str]:
+def summary(report: Agreement, project: Project) -> Iterator[str]:
     """Sections that the report lacks are left out."""
     yield from _headline(report)
-    drawn = sum(one.drawn for one in report.labelers) if report.labelers else int((~table.ignore).sum())
+    table, drawn = project.table, sum(one.drawn for one in report.labelers) if report.labelers else project.drawn
     yield (
         f"{counted(len(table.labeler_names), 'labeler')}, {counted(len(table.image_ids), 'image')}, "
         f"{counted(drawn, 'box')}; mean IoU of matches {figure(report.mean_iou)}, "
@@ -105,7 +106,8 @@ def summary(report: Agreement, table: Table) -> Iterator[str]:
     ]
     rows = [[str(one.id), figure(one.f1), f"{one.conflicts:,}"] for one in worst]
     yield from aligned(("Review first", "F1", "Conflicts"), rows)
-    if conflicts := Counter(conflict.type for conflict in report.conflicts or []):
+    listed: Iterable[Conflict] = report.conflicts or []
+    if conflicts := Counter(listed.counts() if isinstance(listed, LazyConflicts) else (one.type for one in listed)):
         yield ""
         yield f"Conflicts: {_conflicts(conflicts.most_common())}"
     yield from warning_lines(report.warnings)

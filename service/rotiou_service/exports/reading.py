@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rotiou import LimitError
+from rotiou import Ints, LimitError
 from rotiou_service.exports.shapes import Shapes
 from rotiou_service.exports.values import Size
 from rotiou_service.options import ReadOptions
 
 if TYPE_CHECKING:
     from rotiou_service.exports.export import Export
+    from rotiou_service.exports.files import File
     from rotiou_service.exports.formats.label_studio.tags import Tags, View
 
 _ATTRIBUTES_A_BOX = 32  # For the limit on boxes.
@@ -51,6 +52,16 @@ class Work:
         return f"{self.place:.200}, shape {shape!s:.80}" if self.place else f"line {shape}"
 
 
+class Stretch(NamedTuple):
+    """Consecutive rows of a Parquet file, the numbers of the works that they belong to, and how many to each."""
+
+    export: "Export"
+    file: "File"
+    rows: range
+    works: Ints
+    counts: Ints
+
+
 @dataclass(slots=True)
 class Dialect:
     """What the exports show of their tools' set-up, which a file must follow to go back in."""
@@ -79,6 +90,8 @@ class Reading:
     text_attributes: set[str] = field(default_factory=set)
     dialect: Dialect = field(default_factory=Dialect)
     gold: str | None = None
+    index: list[Stretch] | None = None
+    """Where a project is read in parts, Parquet fills this in place of `shapes`."""
 
     @property
     def is_limited(self) -> bool:

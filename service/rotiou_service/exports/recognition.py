@@ -67,7 +67,7 @@ def _explained(export: Export, error: BaseException | None) -> InputError | None
     return None
 
 
-class _FaultsExplained:
+class FaultsExplained:
     def __init__(self, export: Export) -> None:
         self.export = export
 
@@ -161,7 +161,7 @@ def read_source(source: Source, reading: Reading, advance: Callable[[int], None]
     """`advance` is told the size of each file once it is read."""
     export = Export(source.labeler, reading, for_export(reading.options, "columns", source.labeler))
     encoding, kinds, empty = for_export(reading.options, "encoding", source.labeler), set(), []
-    explained = _FaultsExplained(export)
+    explained = FaultsExplained(export)
     files = strays.in_reading_order(export, source.files)
     advance(sum(file.size for file in source.files) - sum(file.size for file in files))
     for file in files:
@@ -189,7 +189,7 @@ def finish_reading(reading: Reading) -> None:
         name = export.file
         for file, kind, step in export.deferred:
             export.file, export.kind, export.place = file, kind, ""
-            with _FaultsExplained(export):
+            with FaultsExplained(export):
                 step()
         export.file, export.place, export.deferred = name, "", []
         if not export.works:

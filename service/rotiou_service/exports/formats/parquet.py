@@ -1,155 +1,27 @@
-"""Parquet, with the columns of CSV. It is read a column at a time, and PyArrow is imported only here."""
+"""Parquet, with the columns of CSV. A file is read whole; or it is indexed, and then read some images at a time."""
 
-from array import array
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import orjson
 
-from rotiou import FORMATS, InputError, Ints
 from rotiou_service.exports.export import Export
 from rotiou_service.exports.files import File
 from rotiou_service.exports.format import ANY_SHAPE, SIGNATURE, Format, Writer, Writing
 from rotiou_service.exports.formats.csv import HEADER, names_of_titles, table_rows
-from rotiou_service.exports.reading import Work
-from rotiou_service.exports.rows.columns import DEGREES, box_of, layout_of
-from rotiou_service.exports.rows.reader import add_box, box_format
-from rotiou_service.exports.rows.text import are_fractions
-from rotiou_service.exports.values import name_of, size_of
+from rotiou_service.exports.reading import Stretch
+from rotiou_service.exports.rows.batches import OWNER_COLUMNS, Works, add_batch, import_arrow, owners_of
+from rotiou_service.exports.rows.columns import layout_of
 from rotiou_service.options import option
-
-Columns = dict[str, Any]
 
 _BATCH = 1 << 16
 # A file can be a thousandth of what it holds.
 _BYTES_A_BOX = 400
 
 
-def _arrow(flag: str) -> Any:
-    try:
-        import pyarrow.compute
-        import pyarrow.parquet
-    except ImportError:
-        raise InputError((flag,), "Parquet needs PyArrow: pip install 'rotiou[parquet]'") from None
-    return pyarrow
-
-
-def _coded(column: Any) -> tuple[Ints, list[Any]]:
-    """A code for each row, and the values that the codes index."""
-    if hasattr(column, "dictionary"):
-        column = column.dictionary_decode()
-    encoded = column.dictionary_encode("encode")
-    return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
-
-
-def _floats(column: Any) -> Any:
-    return column.cast("float64", safe=False).to_numpy(zero_copy_only=False)
-
-
-def _owners(export: Export, columns: Columns, works: dict[tuple[str, str], Work], count: int) -> Any:
-    """The number of each row's work, as int32."""
-    by_path = "labeler" not in columns or export.reading.options.labeler_names == "path"
-    image, images = _coded(columns["image"]) if "image" in columns else (np.zeros(count, np.int64), [export.stem])
-    labeler, labelers = (np.zeros(count, np.int64), [export.name]) if by_path else _coded(columns["labeler"])
-    images, labelers = list(map(name_of, images)), list(map(name_of, labelers))
-    if "" in images or "" in labelers:
-        raise export.error("A row does not name its image or its labeler")
-    _, firsts, pair = np.unique(
-        image.astype(np.int64) * len(labelers) + labeler, return_index=True, return_inverse=True
-    )
-    sizes = [_floats(columns[name]) for name in ("image_width", "image_height") if name in columns]
-    numbers = np.empty(len(firsts), np.int32)
-    for at in np.argsort(firsts).tolist():
-        row = firsts[at]
-        key = images[image[row]], labelers[labeler[row]]
-        if key not in works:
-            works[key] = export.start(key[0], size_of(sizes[0][row], sizes[1][row]) if sizes[1:] else None, key[1])
-        numbers[at] = works[key].number
-    return numbers[pair]
-
-
-def _attributes(columns: Columns) -> dict[str, list[Any]]:
-    """Each cell refers to one of its column's distinct values."""
-    plain = {name.lstrip("@"): column for name, column in columns.items() if name[0] == "@" or name == "text"}
-    if (given := columns.get("attributes")) is not None and given.null_count < len(given):
-        arrow = _arrow("files")
-        if arrow.types.is_struct(given.type):
-            plain |= {field.name: part for field, part in zip(given.type, given.flatten(), strict=True)}
-        elif arrow.types.is_map(given.type):
-            plain |= {key: arrow.compute.map_lookup(given, key, "first") for key in given.keys.unique().to_pylist()}
-        else:
-            codes, texts = _coded(given)
-            maps = [orjson.loads(text or "{}") for text in texts]
-            names = dict.fromkeys(name for one in maps for name in one)
-            return {name: [maps[code].get(name) for code in codes.tolist()] for name in names} | _spread(plain)
-    return _spread(plain)
-
-
-def _spread(columns: Columns) -> dict[str, list[Any]]:
-    coded = {name: _coded(column) for name, column in columns.items() if column.null_count < len(column)}
-    return {name: list(map(values.__getitem__, codes.tolist())) for name, (codes, values) in coded.items()}
-
-
-def _rectangular(export: Export, columns: Columns, names: tuple[str, ...]) -> tuple[str, Any] | None:
-    """The format and the numbers, if all rows have one format of a fixed width."""
-    box = box_of(names)
-    if box.format != "box":
-        rows = np.column_stack([_floats(columns[name]) for name in box.columns])
-        if box.angle:
-            rows = np.column_stack((rows, _floats(columns[box.angle]) * DEGREES[box.angle]))
-        if box.format == "turned_xywh":
-            rows[:, 2:4] += rows[:, :2]
-        return "cvat" if box.format == "turned_xywh" else box.format, rows
-    arrow, cells = _arrow("files"), columns["box"]
-    formats = _coded(columns["format"])[1] if "format" in columns else [None]
-    format = box_format(export, formats[0])
-    if len(formats) > 1 or not hasattr(cells, "flatten") or format in ("polygon", "geojson"):
-        return None
-    numbers, lengths = cells.flatten(), arrow.compute.list_value_length(cells).unique().to_pylist()
-    if arrow.types.is_nested(numbers.type) or lengths != [FORMATS[format].width]:
-        return None
-    return format, _floats(numbers)
-
-
-def _add_batch(export: Export, columns: Columns, names: tuple[str, ...], owners: Ints, numbers: Ints) -> None:
-    reading, count = export.reading, len(owners)
-    shapes, start = reading.shapes, len(reading.shapes.owners)
-    label, labels = _coded(columns["class"]) if "class" in columns else (np.zeros(count, np.int64), [""])
-    ignore = np.nan_to_num(_floats(columns["difficult"])) != 0 if "difficult" in columns else np.zeros(count, np.bool_)
-    scores = _floats(columns["score"]) if "score" in columns else None
-    ids, attributes = columns["id"].to_pylist() if "id" in columns else None, _attributes(columns)
-    if (found := _rectangular(export, columns, names)) is None:  # Outlines differ in length, and go one by one.
-        formats = columns["format"].to_pylist() if "format" in columns else [None] * count
-        for at, box in enumerate(columns["box"].to_pylist()):
-            export.place = f"row {numbers[at]}"
-            rest = ids and ids[at], bool(ignore[at]), None if scores is None else scores[at]
-            box = orjson.loads(box) if isinstance(box, str) else box
-            own = {name: column[at] for name, column in attributes.items()}
-            format, name = box_format(export, formats[at]), name_of(labels[label[at]])
-            add_box(export, reading.works[owners[at]], format, box, name, *rest, own)
-        export.place = ""
-        return
-    format, rows = found
-    if "box" not in names and are_fractions(rows[:, :4].ravel()) and (rows[:, :4] % 1).any():
-        for owner in np.unique(owners).tolist():
-            reading.works[owner].in_fractions = True
-    reading.spend(count)
-    codes = np.array([export.label_code(name_of(one)) for one in labels], np.int32)
-    shapes.rows[format].numbers.frombytes(rows.tobytes())
-    shapes.rows[format].positions.frombytes(np.arange(start, start + count, dtype=np.int32).tobytes())
-    shapes.owners.frombytes(owners.tobytes())
-    shapes.labels.frombytes(codes[label].tobytes())
-    shapes.ignore += ignore.tobytes()
-    if ids is not None:
-        shapes.ids_from(start).extend(ids)
-    if scores is not None:
-        shapes.scores_from(start).extend(array("d", scores.tobytes()))
-    for name, column in attributes.items():
-        reading.spend_cells(start + count - len(shapes.attributes[name]))
-        shapes.attribute_from(name, start).extend(column)
-
-
-def _read_table(export: Export, table: Any) -> None:
+def _column_names(export: Export, table: Any) -> tuple[str, ...]:
     reading, titles, described = export.reading, table.schema_arrow.names, table.metadata
     size = sum(described.row_group(at).total_byte_size for at in range(described.num_row_groups))
     if described.num_rows > 2 * reading.max_boxes or size > _BYTES_A_BOX * reading.max_boxes + (1 << 20):
@@ -166,32 +38,70 @@ def _read_table(export: Export, table: Any) -> None:
     if "text" in names:
         reading.text_attributes.add("text")
     export.lists_images &= "labeler" in names or "box" in names
-    works: dict[tuple[str, str], Work] = {}
-    done = 0
-    for batch in table.iter_batches(_BATCH, use_threads=False):
-        columns = dict(zip(names, batch.columns, strict=True))
-        owners = _owners(export, columns, works, len(batch))
-        is_drawn = ~columns[box_of(names).columns[0]].is_null(nan_is_null=True).to_numpy(zero_copy_only=False)
-        if is_drawn.any():
-            drawn = columns if is_drawn.all() else dict(zip(names, batch.filter(is_drawn).columns, strict=True))
-            _add_batch(export, drawn, names, owners[is_drawn], done + 1 + np.flatnonzero(is_drawn))
-        done += len(batch)
+    return names
 
 
-def _read(export: Export, file: File) -> None:
-    arrow = _arrow("files")
+@contextmanager
+def _opened(export: Export, file: File) -> Iterator[Any]:
+    arrow = import_arrow("files")
     try:
         source = file.on_disk or arrow.BufferReader(file.read())
         with arrow.parquet.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False) as table:
-            _read_table(export, table)
+            yield table
     except (arrow.ArrowException, OSError) as error:
         raise export.error(f"This cannot be read as a table in Parquet: {error!s:.200}") from None
     arrow.default_memory_pool().release_unused()
 
 
+def count_rows(export: Export, file: File) -> int:
+    with _opened(export, file) as table:
+        return int(table.metadata.num_rows)
+
+
+def _batches(table: Any, rows: list[range] | None, titles: list[str] | None = None) -> Iterator[tuple[int, Any]]:
+    """All, or those that hold some of these rows, each with the place of its first row."""
+    stop = 0
+    for group in range(table.num_row_groups):
+        start, stop = stop, stop + table.metadata.row_group(group).num_rows
+        wanted = [one for one in rows or [range(start, stop)] if one and start <= one.start < stop]
+        for batch in table.iter_batches(_BATCH, [group], titles, use_threads=False) if wanted else ():
+            if any(one.start < start + len(batch) and start < one.stop for one in wanted):
+                yield start, batch
+            if (start := start + len(batch)) >= wanted[-1].stop:
+                break
+
+
+def _index(export: Export, file: File, table: Any, names: tuple[str, ...]) -> Iterator[Stretch]:
+    """Starts every work, and reads no shape."""
+    titles = {name: title for name, title in zip(names, table.schema_arrow.names, strict=True) if name in OWNER_COLUMNS}
+    works: Works = {}
+    for start, batch in _batches(table, None, list(titles.values())):
+        owners = owners_of(export, {name: batch[title] for name, title in titles.items()}, works, len(batch))
+        yield Stretch(export, file, range(start, start + len(batch)), *np.unique(owners, return_counts=True))
+
+
+def read_images(export: Export, file: File, rows: list[range], images: Container[str]) -> None:
+    """Only these images, which lie within these rising rows."""
+    with _opened(export, file) as table:
+        names, works = _column_names(export, table), Works()
+        for start, batch in _batches(table, rows):
+            add_batch(export, batch, names, works, start, images)
+
+
+def _read(export: Export, file: File) -> None:
+    with _opened(export, file) as table:
+        names, works, done = _column_names(export, table), Works(), 0
+        if export.reading.index is not None:
+            export.reading.index += _index(export, file, table, names)
+            return
+        for batch in table.iter_batches(_BATCH, use_threads=False):
+            add_batch(export, batch, names, works, done)
+            done += len(batch)
+
+
 def _write(writing: Writing) -> bytes:
     """Boxes are lists of numbers. Only where some shape has holes or parts are they JSON."""
-    arrow, rows = _arrow("to"), list(table_rows(writing))
+    arrow, rows = import_arrow("to"), list(table_rows(writing))
     columns = {name: [row[at] for row in rows] for at, name in enumerate(HEADER)}
     as_json = ["attributes", *["box"] * ("geojson" in columns["format"])]
     for name in as_json:
