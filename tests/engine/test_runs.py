@@ -1,5 +1,6 @@
 """A project is scored a run of images at a time, and neither the split nor the threads show in the result."""
 
+import time
 from dataclasses import asdict
 from typing import get_args
 
@@ -7,7 +8,7 @@ import pytest
 
 import rotiou
 from benchmarks import workloads
-from rotiou.review import merging, plans, runs
+from rotiou.review import merging, plans, runs, scoring
 from tests.engine.simulation import messy_project, one_image, with_attributes
 from tests.engine.writing import DEG
 
@@ -61,3 +62,24 @@ def test_one_dense_image_is_refused_without_a_budget(monkeypatch):
     heap = workloads.boxes(300, 5)
     with pytest.raises(rotiou.LimitError, match=r"image 'only'.*overlap each other"):
         rotiou.agreement(one_image(A=heap, B=heap), format="opencv")
+
+
+def test_threads_score_dense_images_one_at_a_time(monkeypatch, set_threads):
+    heap, score_run, busy, most_busy = workloads.boxes(150, 5), scoring.score_run, [], []
+    project = [one_image(A=heap, B=heap)[0] | {"id": id} for id in range(8)]
+    whole = rotiou.agreement(project, format="opencv"), rotiou.consensus(project, format="opencv")
+
+    def watched(*arguments):
+        busy.append(1)
+        time.sleep(0.01)
+        most_busy.append(len(busy))
+        busy.pop()
+        return score_run(*arguments)
+
+    monkeypatch.setattr(scoring, "score_run", watched)
+    monkeypatch.setattr(plans, "WORK_FOR_A_COST", 10**6)
+    monkeypatch.setattr(runs, "RUN_COST", 1)
+    monkeypatch.setattr(runs, "_SHARED_VALUES", 1000)
+    set_threads(4)
+    assert (rotiou.agreement(project, format="opencv"), rotiou.consensus(project, format="opencv")) == whole
+    assert most_busy == [1] * 8

@@ -19,7 +19,7 @@ from rotiou.review.attributes import EMPTY, Attribute, coded_attributes, recoded
 from rotiou.review.records import Records
 from rotiou.review.report import Consensus, FusedImage, FusedObject, Member, Value
 from rotiou.review.rules import MatchRule, as_scored, labeler_code, match_rule
-from rotiou.review.runs import REMEDY, WORK_FOR_A_COST, Scope, name_keys, overlaps_of, split_into_runs
+from rotiou.review.runs import REMEDY, WORK_FOR_A_COST, Scope, dense_in_turn, name_keys, overlaps_of, split_into_runs
 from rotiou.review.shapes import given_at
 from rotiou.review.voting import commonest, vote
 from rotiou.review.worklist import named
@@ -40,15 +40,18 @@ def _vote(table: Table, rule: MatchRule, gold: int) -> tuple[Records, _Groups]:
     scope, label_keys, budget = Scope(gold, False, True, True), name_keys(table.label_names), current_budget()
     spans, cost = split_into_runs(table, scope)
 
-    def on_run(span: tuple[int, int]) -> tuple[Records, Ints, Ints]:
-        found = overlaps_of(table, span, scope, (rule.floor, rule.tolerance), label_keys, budget)
+    def on_run(span: tuple[int, int], shared: bool) -> tuple[Records, Ints, Ints]:
+        found = overlaps_of(table, span, scope, (rule.floor, rule.tolerance), label_keys, budget, shared)
         votes, members, starts, work = vote(found.fields, rule.thresholds, gold, budget.work)
         budget.spend(work, remedy=REMEDY)
         votes["image"] += span[0]
         votes["central"] += found.shapes.start
         return votes, members + found.shapes.start, starts[1:] - starts[:-1]
 
-    slices = in_slices(lambda first, last: list(map(on_run, spans[first:last])), len(spans), cost * WORK_FOR_A_COST)
+    def on_some(first: int, last: int) -> list[tuple[Records, Ints, Ints]]:
+        return [dense_in_turn(on_run, span) for span in spans[first:last]]
+
+    slices = in_slices(on_some, len(spans), cost * WORK_FOR_A_COST)
     votes, members, counts = map(np.concatenate, zip(*(run for runs in slices for run in runs), strict=True))
     return votes, _Groups(members, offsets_of(counts))
 

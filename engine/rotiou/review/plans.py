@@ -13,7 +13,7 @@ from rotiou.review import scoring
 from rotiou.review.attributes import Attribute, recoded, sum_attribute
 from rotiou.review.merging import KeyedSums, Lists, Sums, Tallies, folded, merged
 from rotiou.review.rules import MatchRule
-from rotiou.review.runs import REMEDY, WORK_FOR_A_COST, Scope, overlaps_of, split_into_runs
+from rotiou.review.runs import REMEDY, WORK_FOR_A_COST, Scope, dense_in_turn, overlaps_of, split_into_runs
 from rotiou.review.shapes import headings
 from rotiou.runtime.budget import Budget, current_budget
 from rotiou.runtime.threads import in_slices
@@ -48,9 +48,9 @@ def _aspects(plan: Plan, shapes: slice) -> Floats:
     return np.array(rows + [np.where(row < 0, np.nan, row) for row in codes])
 
 
-def _score(plan: Plan, span: tuple[int, int]) -> Tallies:
+def _score(plan: Plan, span: tuple[int, int], shared: bool = False) -> Tallies:
     table, rule, budget = plan.table, plan.rule, plan.budget
-    found = overlaps_of(table, span, plan.scope, (rule.floor, rule.tolerance), plan.label_keys, budget)
+    found = overlaps_of(table, span, plan.scope, (rule.floor, rule.tolerance), plan.label_keys, budget, shared)
     (sums, keyed, lists), matches, work, values = scoring.score_run(
         found.fields,
         found.prepared.boxes,
@@ -81,10 +81,10 @@ def tally(plan: Plan) -> Tallies:
     if len(spans) == 1:
         return _score(plan, spans[0])
 
-    within_budget = partial(_check_held, plan.budget)
+    score, within_budget = partial(_score, plan), partial(_check_held, plan.budget)
 
     def score_some(first: int, last: int) -> list[Tallies]:
-        return folded((_score(plan, span) for span in spans[first:last]), within_budget)
+        return folded((dense_in_turn(score, span) for span in spans[first:last]), within_budget)
 
     whole = merged([part for parts in in_slices(score_some, len(spans), cost * WORK_FOR_A_COST) for part in parts])
     within_budget(whole)
