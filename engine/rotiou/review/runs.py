@@ -55,9 +55,6 @@ def split_into_runs(table: Table, scope: Scope, least_cost: int = 0) -> tuple[li
     images, annotations = len(table.image_ids), len(table.labeler)
     if (len(table.label) + annotations) * annotations <= RUN_COST:
         return [(0, images)], 0
-    # glibc gives a run's memory back to the system unless it has once seen a larger block freed, as any program that
-    # works on large arrays has. Faulting it in again for each run took an eighth of the time. This is never touched.
-    np.empty(16 << 20, np.uint8)
     viewers = np.diff(table.first_annotation)
     partners = viewers if scope.between_peers else np.minimum(viewers, 2)
     costs = np.cumsum((np.diff(table.first_shape[table.first_annotation]) + viewers) * partners + 1)
