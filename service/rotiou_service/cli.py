@@ -75,6 +75,11 @@ def _add_reporting(parser: argparse.ArgumentParser, score: str) -> None:
     add("--fail-under", type=_bounded(float, 0, 1), metavar="SCORE", help=f"Exit with status 1 if {score} is lower.")
 
 
+def _add_cluster(parser: argparse.ArgumentParser) -> None:
+    purpose = "A Dask scheduler, whose workers then read and score the Parquet files."
+    parser.add_argument("--cluster", metavar="ADDRESS", help=purpose)
+
+
 def _add_evaluate(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s TRUTH DETECTIONS... --protocol P [options]"
     _add_reporting(parser, "some model's mAP, or for icdar its F1,")
@@ -88,6 +93,7 @@ def _add_agreement(parser: argparse.ArgumentParser) -> None:
     add("--labeler", metavar="NAME", help="Make the HTML report this labeler's own, with nobody else's figures.")
     add("--fail-on-labeler", action="store_true", help="Exit with status 3 if some labeler fails --target.")
     add("--push", action="store_true", help="Write each task's F1 into the Label Studio project, as a column.")
+    _add_cluster(parser)
     _add_options(parser, "scoring", AgreementOptions)
     _add_reading(parser)
 
@@ -97,6 +103,7 @@ def _add_consensus(parser: argparse.ArgumentParser) -> None:
     purpose = "A file, or for dota and yolo_obb a new or empty folder."
     parser.add_argument("-o", "--output", metavar="OUT", help=purpose)
     parser.add_argument("--push", action="store_true", help="Add it to the Label Studio project, as predictions.")
+    _add_cluster(parser)
     _add_options(parser, "fusing and writing", ConsensusOptions, optional="to")
     _add_reading(parser)
 

@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 
+import numba
 import pytest
 
 from rotiou_service.cli import main
@@ -118,6 +119,19 @@ def test_names_cannot_steer_the_terminal(tmp_path, capsys):
     out = capsys.readouterr().out
     assert "\x1b" not in out
     assert r"\x1b[2Jboat" in out
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_compiling_is_announced_once_and_only_at_a_terminal(paths, monkeypatch, is_terminal):
+    assert main(["agreement", *paths]) == 0
+    stream = io.StringIO()
+    stream.isatty = lambda: is_terminal
+    monkeypatch.setattr(sys, "stderr", stream)
+    assert main(["agreement", *paths]) == 0
+    assert "compiling" not in stream.getvalue()
+    monkeypatch.setattr("rotiou_service.commands.agreement.run", lambda _: numba.njit(lambda: 0)())
+    assert main(["agreement", *paths]) == 0
+    assert stream.getvalue().count("compiling for this machine") == is_terminal
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])

@@ -7,6 +7,7 @@ from importlib import import_module
 
 from rotiou import DeviceError, InputError, LimitError, collector_paused
 from rotiou_service.cli import Status
+from rotiou_service.commands.compiling import compiling_announced
 from rotiou_service.commands.terminal import complain
 
 
@@ -20,7 +21,8 @@ def _where(error: InputError) -> str:
 @collector_paused()
 def run(arguments: Namespace) -> int:
     try:
-        status: int = import_module(f"{__name__}.{arguments.command}").run(arguments)
+        with compiling_announced():
+            status: int = import_module(f"{__name__}.{arguments.command}").run(arguments)
         sys.stdout.flush()
         return status
     except InputError as error:

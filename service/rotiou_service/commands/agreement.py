@@ -2,25 +2,25 @@
 
 from argparse import Namespace
 from pathlib import Path
-from typing import get_args
 
-from rotiou import Agreement, InputError, Section
+from rotiou import Agreement, InputError
 from rotiou_service.cli import Status
+from rotiou_service.commands.cluster import cluster_client
 from rotiou_service.commands.inputs import fetched_inputs, push_agreement_to
 from rotiou_service.commands.reports import Reports, falls_short, show
 from rotiou_service.commands.summary import summary
 from rotiou_service.commands.terminal import complain, options_of, progress_bar
-from rotiou_service.exports import Project, read_paths, score_project, scored_table, spreadsheets
+from rotiou_service.exports import Project, read_paths, score_project, scored_table
+from rotiou_service.exports.spreadsheets import spreadsheet_pieces
 from rotiou_service.exports.values import some
 from rotiou_service.options import AgreementOptions, ReadOptions
-
-# Above so many boxes, the summary's one line of conflicts is not worth listing them all: that takes most of the time.
-_LARGE = 500_000
 
 
 def _check_flags(arguments: Namespace) -> None:
     if arguments.labeler is not None and not arguments.report:
         raise InputError(("labeler",), "This is for the HTML report; add --report FILE")
+    if arguments.report and arguments.cluster is not None:
+        raise InputError(("report",), "The HTML report needs every box in this process; use --csv, or no --cluster")
     if arguments.fail_on_labeler and arguments.target is None:
         raise InputError(("fail_on_labeler",), "Labelers fail against a target; add --target F1")
     needs_all = arguments.report or arguments.csv or arguments.push or arguments.fail_on_labeler
@@ -47,19 +47,18 @@ def _status(arguments: Namespace, report: Agreement) -> Status:
 
 def run(arguments: Namespace) -> int:
     _check_flags(arguments)
-    reports, options = Reports(arguments), dict(vars(options_of(arguments, AgreementOptions)))
+    reports, options = Reports(arguments), vars(options_of(arguments, AgreementOptions))
     inputs, studios = fetched_inputs(arguments)
-    with progress_bar("Scoring") as progress:
-        project = read_paths(inputs, options_of(arguments, ReadOptions), progress)
-        reports.check(project.links)
-        is_summary_alone = not (arguments.json or reports.page or reports.sheets)
-        if is_summary_alone and arguments.include is None and len(project.table.label) > _LARGE:
-            options["include"] = [section for section in get_args(Section) if section != "conflicts"]
-        report = score_project(project, **options)
-        reports.write(
-            lambda: _page(arguments, report, project, reports.pictures), lambda: spreadsheets(report, project)
+    with cluster_client(arguments.cluster) as client, progress_bar("Scoring") as progress:
+        project = read_paths(
+            inputs, options_of(arguments, ReadOptions), progress, in_parts=not reports.page, client=client
         )
-    show(arguments, report, summary(report, project.table))
+        reports.check(project.links)
+        report = score_project(project, lazy_conflicts=not reports.page, **options)
+        reports.write(
+            lambda: _page(arguments, report, project, reports.pictures), lambda: spreadsheet_pieces(report, project)
+        )
+    show(arguments, report, summary(report, project))
     if arguments.push:
         push_agreement_to(studios, report, project)
     return _status(arguments, report)

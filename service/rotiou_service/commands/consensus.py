@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rotiou import InputError
 from rotiou_service.cli import Status
+from rotiou_service.commands.cluster import cluster_client
 from rotiou_service.commands.inputs import fetched_inputs, push_consensus_to
 from rotiou_service.commands.outputs import Output
 from rotiou_service.commands.terminal import complain, options_of, progress_bar, write_line
@@ -29,8 +30,8 @@ def _output(arguments: Namespace) -> Output | None:
 def run(arguments: Namespace) -> int:
     output, options = _output(arguments), options_of(arguments, ConsensusOptions)
     inputs, studios = fetched_inputs(arguments)
-    with progress_bar("Fusing") as progress:
-        project = read_paths(inputs, options_of(arguments, ReadOptions), progress)
+    with cluster_client(arguments.cluster) as client, progress_bar("Fusing") as progress:
+        project = read_paths(inputs, options_of(arguments, ReadOptions), progress, client=client)
         if output:
             output.check(project.links)
             fused = fuse_project(project, options)

@@ -3,13 +3,13 @@
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import orjson
 
-from rotiou import InputError
-from rotiou_service.commands.outputs import Output
+from rotiou import InputError, LazyConflicts
+from rotiou_service.commands.outputs import Folder, Output
 from rotiou_service.commands.terminal import complain, write_line
 from rotiou_service.exports.spreadsheets import is_spreadsheet
 
@@ -38,16 +38,29 @@ class Reports:
         for output in filter(None, (self.page, self.sheets)):
             output.check(inputs)
 
-    def write(self, page: Callable[[], str], sheets: Callable[[], Mapping[str, bytes]]) -> None:
+    def write(self, page: Callable[[], str], sheets: Callable[[], Folder]) -> None:
         if self.page:
             self.page.write(page().encode())
         if self.sheets:
             self.sheets.write(sheets())
 
 
+def _json_pieces(result: object) -> Iterator[bytes]:
+    """Lazy conflicts are made and let go a piece at a time."""
+    for at, (name, value) in enumerate(vars(result).items()):
+        yield b'%s"%s":' % (b"," if at else b"{", name.encode())
+        if isinstance(value, LazyConflicts):
+            yield b"["
+            yield from (b"," * (piece.start > 0) + orjson.dumps(value[piece])[1:-1] for piece in value.pieces())
+            yield b"]"
+        else:
+            yield orjson.dumps(value)
+    yield b"}\n"
+
+
 def show(arguments: Namespace, result: object, summary: Iterable[str]) -> None:
     if arguments.json:
-        sys.stdout.buffer.write(orjson.dumps(result, option=orjson.OPT_APPEND_NEWLINE))
+        sys.stdout.buffer.writelines(_json_pieces(result))
     else:
         for line in summary:
             write_line(line, sys.stdout)

@@ -98,7 +98,7 @@ def draw_consensus(project: Project, options: ConsensusOptions) -> tuple[Writing
     """What the writer of `options.to` is given, how much that is, and remarks on the rest."""
     rules = match_rules(project, **{field.name: getattr(options, field.name) for field in fields(MatchOptions)})
     gold = rules["gold"] = project.gold if options.gold is None else project.labeler(options.gold, "gold")
-    fused, writer = consensus(project.table, min_votes=options.min_votes, **rules), WRITERS[options.to]
+    fused, writer = consensus(project.parts or project.table, min_votes=options.min_votes, **rules), WRITERS[options.to]
     writing = Writing([], options, project.class_names, project.text_attributes, project.dialect)
     _add_pictures(writing, project, fused, writer, gold)
     objects = [one for image in fused.images for one in image.objects]

@@ -7,15 +7,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from rotiou import InputError, Name, Table, collector_paused
+from rotiou import InputError, Name, Parts, Table, collector_paused
 from rotiou_service.exports.assembly import FORMATS_BY_REACH, assemble
 from rotiou_service.exports.classes import name_classes
 from rotiou_service.exports.files import Unpacker
 from rotiou_service.exports.missing import Images
 from rotiou_service.exports.option_values import check_by_export
 from rotiou_service.exports.pairing import pair_images
+from rotiou_service.exports.parts import suits_parts, surveyed
 from rotiou_service.exports.reading import Dialect, Reading, Skipped, Work
 from rotiou_service.exports.recognition import finish_reading, read_source
+from rotiou_service.exports.sizes import stated_sizes
 from rotiou_service.exports.sources import Source, sources_of_paths, sources_of_uploads
 from rotiou_service.exports.values import file_error, some
 from rotiou_service.label_studio.addresses import is_address, project_address
@@ -49,7 +51,11 @@ class Project:
     """Those of the first export."""
     links: list[str]
     """The links that were followed to files or folders elsewhere."""
+    drawn: int
+    """The shapes that are not flagged `ignore`."""
     has_addresses: bool = False
+    parts: Parts | None = None
+    """Where the shapes were left in their files. `table` is then only their digest."""
 
     @property
     def format(self) -> str:
@@ -100,7 +106,7 @@ class Project:
         yield from self.notes
 
 
-def _read(sources: list[Source], reading: Reading, progress: Progress | None) -> Project:
+def _read(sources: list[Source], reading: Reading, progress: Progress | None, client: Any = None) -> Project:
     done, total = 0, sum(file.size for source in sources for file in source.files)
 
     def advance(size: int) -> None:
@@ -116,8 +122,14 @@ def _read(sources: list[Source], reading: Reading, progress: Progress | None) ->
         raise InputError(("files",), "Give at least one export: a file, a folder or a zip", "missing")
     finish_reading(reading)
     images = pair_images(reading)
-    label_names, class_names = name_classes(reading)
-    table, unscaled = assemble(reading, images, label_names)
+    if reading.index is None:
+        label_names, class_names = name_classes(reading)
+        table, unscaled = assemble(reading, images, label_names)
+        parts, drawn = None, int((~table.ignore).sum())
+    else:
+        parts, unscaled, drawn = surveyed(reading, reading.index, images, client)
+        table, class_names = parts.digest, name_classes(reading)[1]
+        stated_sizes(reading, images)  # For its note, which is about all the images.
     first = reading.exports[0]
     first_labelers = sorted(({work.labeler for work in first.works} or {first.name}) & {*table.labeler_names})
     reading.exports.clear()  # They and the reading refer to each other, which would keep its columns alive.
@@ -134,6 +146,8 @@ def _read(sources: list[Source], reading: Reading, progress: Progress | None) ->
         dialect=reading.dialect,
         first_labelers=first_labelers,
         links=[link for source in sources for link in source.links],
+        drawn=drawn,
+        parts=parts,
         has_addresses=any(is_address(source.name) for source in sources),
     )
 
@@ -145,14 +159,21 @@ def read_paths(
     progress: Progress | None = None,
     *,
     as_detections: bool = False,
+    in_parts: bool = False,
+    client: Any = None,
 ) -> Project:
     """Each path is a file, a folder or a zip. `progress` is told the bytes read so far, and their total.
 
     With `as_detections`, the exports are a truth and its detectors, who found nothing where they list nothing.
+    With `in_parts`, large Parquet is left in its files, for `score_project` and `fuse_project` to read a part at a
+    time. With a Dask `client`, Parquet of any size is, and the cluster's workers read it.
     """
     with ExitStack() as stack:
         sources = sources_of_paths(paths, Unpacker(stack, options))
-        return _read(sources, Reading(options, as_detections=as_detections), progress)
+        reading = Reading(options, as_detections=as_detections)
+        if (in_parts or client is not None) and suits_parts(sources, reading, client):
+            reading.index = []
+        return _read(sources, reading, progress, client)
 
 
 @collector_paused()

@@ -70,6 +70,7 @@ def score_project(
     *,
     text_attributes: str | Sequence[str] | None = None,
     include: Any = None,
+    lazy_conflicts: bool = False,
     **options: Any,
 ) -> Agreement:
     """Takes the keywords of `rotiou.agreement`. The report's warnings begin with what reading skipped or assumed."""
@@ -78,12 +79,13 @@ def score_project(
     if isinstance(include, str):
         include = [name for name in listed(include, "include") if name != "none"]
     report = agreement(
-        project.table,
+        project.parts or project.table,
         threshold,
         gold=None if gold is None else project.labeler(gold, "gold"),
         partial_gold=project.gold if gold is None else None,
         target=target,
         include=include,
+        lazy_conflicts=lazy_conflicts,
         text_attributes=[*dict.fromkeys((*project.text_attributes, *texts))],
         **rules,
     )

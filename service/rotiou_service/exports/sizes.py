@@ -52,7 +52,8 @@ def _unscaled(reading: Reading, images: Images, image_of_work: Ints, is_unknown:
     return [names[at] for at in np.unique(image_of_work[relative]).tolist()]
 
 
-def find_sizes(reading: Reading, images: Images, image_of_work: Ints) -> Sizes:
+def stated_sizes(reading: Reading, images: Images) -> tuple[Floats, bool]:
+    """Also whether the exports disagree on any, which is noted."""
     default, found, resized = image_size(reading.options) or (0.0, 0.0), [], []
     for image, by_labeler in images.items():
         stated = [work.size for work in chain.from_iterable(by_labeler.values()) if work.size]
@@ -61,7 +62,11 @@ def find_sizes(reading: Reading, images: Images, image_of_work: Ints) -> Sizes:
             resized.append(image)
     if resized:
         reading.note(f"The exports state different sizes for {some(resized)}, so their boxes may not be comparable.")
-    of_images = np.array(found).reshape(-1, 2)
+    return np.array(found).reshape(-1, 2), bool(resized)
+
+
+def find_sizes(reading: Reading, images: Images, image_of_work: Ints) -> Sizes:
+    of_images, resized = stated_sizes(reading, images)
     if not images:
         return Sizes(of_images, np.ones((len(reading.works), 2)), [])
     of_works = np.where(of_images > 0, of_images, UNIT_SIZE)[image_of_work]

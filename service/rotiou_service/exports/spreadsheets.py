@@ -1,14 +1,25 @@
 """Reports as CSV files, for a spreadsheet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from operator import attrgetter
 from typing import Any, get_args
 
 import numpy as np
 
-from rotiou import Agreement, Conflict, ConflictType, Evaluation, InputError, LabelerScore, Name, Table
-from rotiou_service.exports.csv_files import csv_bytes
+from rotiou import (
+    Agreement,
+    Conflict,
+    ConflictType,
+    Evaluation,
+    InputError,
+    Ints,
+    LabelerScore,
+    LazyConflicts,
+    Name,
+    Table,
+)
+from rotiou_service.exports.csv_files import csv_bytes, csv_pieces
 from rotiou_service.exports.project import Project
 
 _TYPES = get_args(ConflictType)
@@ -64,8 +75,8 @@ def _labeler(one: LabelerScore) -> list[Any]:
     ]
 
 
-def _centres(table: Table, conflicts: list[Conflict]) -> list[list[float]]:
-    """Of the bounds of each conflict's first box."""
+def _first_shapes(table: Table, conflicts: list[Conflict]) -> Ints:
+    """The place in the table of each conflict's first box."""
     spans, ids = list(pairwise(table.first_shape.tolist())), table.shape_ids()
     annotations = dict(zip(table.image_ids, pairwise(table.first_annotation.tolist()), strict=True))
     shapes, image, known = [], None, dict[tuple[Name, Name], int]()
@@ -80,9 +91,22 @@ def _centres(table: Table, conflicts: list[Conflict]) -> list[list[float]]:
                 known[name, id] for name, id in zip(conflict.labelers, conflict.box_ids, strict=True) if id is not None
             )
         )
-    low, high = table.rows_as("geojson", np.array(shapes, np.int64)).bounds()
+    return np.array(shapes, np.int64)
+
+
+def _centres(table: Table, shapes: Ints) -> Iterable[list[float]]:
+    low, high = table.rows_as("geojson", shapes).bounds()
     centres: list[list[float]] = ((low + high) / 2).tolist()
     return centres
+
+
+def _with_centres(conflicts: Any, table: Table) -> Iterator[tuple[Conflict, list[float]]]:
+    """Each conflict, and the centre of the bounds of its first box."""
+    if isinstance(conflicts, LazyConflicts):
+        for piece in conflicts.pieces():
+            yield from zip(conflicts[piece], _centres(conflicts.table, conflicts.first_shapes(piece)), strict=True)
+    elif conflicts:
+        yield from zip(conflicts, _centres(table, _first_shapes(table, conflicts)), strict=True)
 
 
 def _task(project: Project | None, image: Name, labeler: Name | None = None) -> str | None:
@@ -97,7 +121,7 @@ def _link(project: Project | None, image: Name, labeler: Name | None = None) -> 
 
 
 def _conflicts(conflicts: list[Conflict], table: Table, project: Project | None) -> Iterator[list[Any]]:
-    for one, (x, y) in zip(conflicts, _centres(table, conflicts) if conflicts else [], strict=True):
+    for one, (x, y) in _with_centres(conflicts, table):
         others = int(one.labeler is not None)
         own = [one.labeler, one.labels[0], one.box_ids[0]] if others else [None] * 3
         rest = (_joined(column[others:]) for column in (one.labelers, one.labels, one.box_ids))
@@ -105,8 +129,8 @@ def _conflicts(conflicts: list[Conflict], table: Table, project: Project | None)
         yield [*row, one.attribute, _joined(one.values or ()), _link(project, one.image, one.labeler)]
 
 
-def spreadsheets(report: Agreement, source: Project | Table) -> dict[str, bytes]:
-    """By file name. Only a project knows the ids of tasks."""
+def spreadsheet_pieces(report: Agreement, source: Project | Table) -> dict[str, Iterator[bytes]]:
+    """By file name, each made as it is written. Only a project knows the ids of tasks."""
     if report.labelers is None or report.labels is None or report.images is None or report.conflicts is None:
         raise InputError(("include",), "Spreadsheets need the sections labelers, labels, images and conflicts")
     project, table = (source, source.table) if isinstance(source, Project) else (None, source)
@@ -116,7 +140,12 @@ def spreadsheets(report: Agreement, source: Project | Table) -> dict[str, bytes]
         ([one.id, _task(project, one.id), *_image_figures(one), _link(project, one.id)] for one in report.images),
         _conflicts(report.conflicts, table, project),
     )
-    return {name: csv_bytes(header, own) for (name, header), own in zip(_HEADERS.items(), rows, strict=True)}
+    return {name: csv_pieces(header, own) for (name, header), own in zip(_HEADERS.items(), rows, strict=True)}
+
+
+def spreadsheets(report: Agreement, source: Project | Table) -> dict[str, bytes]:
+    """By file name."""
+    return {name: b"".join(pieces) for name, pieces in spreadsheet_pieces(report, source).items()}
 
 
 def evaluation_spreadsheets(evaluation: Evaluation, project: Project | None = None) -> dict[str, bytes]:

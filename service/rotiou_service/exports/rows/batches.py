@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from rotiou import FORMATS, Floats, InputError, Ints
+from rotiou import FORMATS, InputError, Ints
 from rotiou_service.exports.export import Export
 from rotiou_service.exports.reading import Work
 from rotiou_service.exports.rows.columns import DEGREES, box_of
