@@ -25,7 +25,7 @@ def cluster_client(address: str | None) -> Iterator[Any]:
     except ImportError:
         raise _refusal("A cluster needs Dask: pip install 'rotiou[cluster]'") from None
     try:
-        client: Any = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise _refusal(f"No Dask scheduler answers at {address!r:.200}: {error!s:.200}") from None
     with client:

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,9 +103,8 @@ def _split(reading: Reading, index: list[Stretch], images: Images) -> list[_Part
     """Images stay in the project's order, wherever their rows lie."""
     names, image_of_work, rows = list(images), np.zeros(len(reading.works), np.int64), np.zeros(len(images), np.int64)
     for at, by_labeler in enumerate(images.values()):
-        for works in by_labeler.values():
-            for work in works:
-                image_of_work[work.number] = at
+        for work in chain.from_iterable(by_labeler.values()):
+            image_of_work[work.number] = at
     for stretch in index:
         np.add.at(rows, image_of_work[stretch.works], stretch.counts)
     numbers, part_of_image = np.unique((np.cumsum(rows) - rows) // PART_ROWS, return_inverse=True)
