@@ -131,6 +131,19 @@ def test_a_deletion_names_no_task_and_is_found_all_the_same(hooked):
     assert eventually(lambda: studio.column()[22] is None)
 
 
+def test_the_hook_and_a_push_write_the_same_figures(hooked, rotiou, monkeypatch):
+    studio, server = hooked
+    studio.tasks[13]["annotations"][1]["ground_truth"] = True
+    studio.tasks[19]["annotations"][0]["was_cancelled"] = True
+    monkeypatch.setenv("LABEL_STUDIO_API_KEY", PERSONAL)
+    with running_stand_in() as pushed:
+        pushed.tasks = copy.deepcopy(studio.tasks)
+        assert rotiou("agreement", pushed.address, "--push")[0] == 0
+    notify(server, None, action="ANNOTATIONS_CREATED")
+    assert eventually(lambda: studio.column() == pushed.column())
+    assert len(set(pushed.column().values())) > 3
+
+
 def test_the_queue_is_bounded_and_drains_on_sigterm():
     released = threading.Event()
     with running_stand_in() as studio, serving(studio, label_studio_queue=1) as server:

@@ -74,10 +74,10 @@ def new_page(browser):
 def show(new_page, tmp_path):
     """Scores images, and gives the result and its report, opened from a file."""
 
-    def open_report(images, format="opencv", pictures=None, *, at="", width=1280, labeler=None, **options):
+    def open_report(images, format="opencv", pictures=None, *, at="", width=1280, labeler=None, links=None, **options):
         convention = {} if format is None else {"format": format}
         report, path = rotiou.agreement(images, **convention, **options), tmp_path / "report.html"
-        path.write_text(render_report(report, images, format, pictures, labeler=labeler), encoding="ascii")
+        path.write_text(render_report(report, images, format, pictures, labeler=labeler, links=links), encoding="ascii")
         page = new_page(width, has_touch=width < 500)
         page.goto(f"{path.as_uri()}#{at}")
         return report, page

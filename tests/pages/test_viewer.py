@@ -175,3 +175,12 @@ def test_pictures_lie_under_their_boxes_and_faults_are_explained(show, tmp_path)
         ("shrunk", "2 boxes lie beyond it"),
     ):
         expect(page.locator("article", has_text=name).locator(".problem")).to_contain_text(problem)
+
+
+@pytest.mark.parametrize(("labeler", "shown"), [(None, ["https://label.example/projects/7/data?task=12"]), ("A", [])])
+def test_an_image_links_to_its_task_but_not_in_a_labelers_own_page(show, labeler, shown):
+    tasks = {"easy": [], "hard": ["https://label.example/projects/7/data?task=12"]}
+    images = [image("easy", SIZE, A=[BOX], B=[BOX]), image("hard", SIZE, A=[], B=[BOX], C=[BOX])]
+    _, page = show(images, at="image=hard", labeler=labeler, links=tasks.get)
+    expect(page.locator(".viewer")).to_be_visible()
+    assert [link.get_attribute("href") for link in page.locator(".viewer a").all()] == shown
