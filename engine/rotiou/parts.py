@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, TypeVar, Unpack
 
 from rotiou.errors import InputError
@@ -24,19 +24,28 @@ Result = TypeVar("Result")
 _PARTS_HELD = 2
 
 
+def _in_order(submit: Callable[[Any], Any], tasks: Sequence[Callable[[], Result]], ahead: int) -> Iterator[Result]:
+    """Only so many are begun `ahead` of the one that is awaited, so that results do not pile up."""
+    waiting = iter(tasks)
+    futures = deque(map(submit, islice(waiting, ahead)))
+    try:
+        while futures:
+            result = futures.popleft().result()
+            futures.extend(map(submit, islice(waiting, 1)))
+            yield result
+    finally:
+        for future in futures:
+            future.cancel()
+
+
 def results_of(tasks: Sequence[Callable[[], Result]], client: Any = None) -> Iterator[Result]:
     """In order. With a Dask client its workers run them, and Dask runs again those of a worker that is lost."""
     if client is None:
-        with ThreadPoolExecutor(min(_PARTS_HELD, get_threads())) as pool:
-            yield from pool.map(lambda context, task: context.run(task), [copy_context() for _ in tasks], tasks)
-        return
-    # Not pure: a file may hold something else than it did for an earlier call.
-    futures = deque(client.submit(task, pure=False) for task in tasks)
-    try:
-        while futures:
-            yield futures.popleft().result()
-    finally:
-        client.cancel(list(futures))
+        with ThreadPoolExecutor(threads := min(_PARTS_HELD, get_threads())) as pool:
+            yield from _in_order(lambda task: pool.submit(copy_context().run, task), tasks, threads)
+    else:
+        # Not pure: a file may hold something else than it did for an earlier call.
+        yield from _in_order(partial(client.submit, pure=False), tasks, 2 * max(2, sum(client.nthreads().values())))
 
 
 def _as_table(read: Callable[[], Annotations], convention: ConventionFields) -> Table:

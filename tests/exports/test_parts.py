@@ -13,7 +13,7 @@ import pytest
 import rotiou
 from rotiou.review import worklist
 from rotiou_service.cli import main
-from rotiou_service.exports import ReadOptions, parts, read_paths, score_project
+from rotiou_service.exports import ReadOptions, fusing, parts, read_paths, score_project
 from rotiou_service.exports.formats import parquet
 from tests.clusters import KillsItsWorker, running_cluster
 
@@ -54,6 +54,7 @@ def small_parts(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(parts, "PART_ROWS", 150)
     monkeypatch.setattr(parquet, "_BATCH", 128)
+    monkeypatch.setattr(fusing, "IMAGES_A_TURN", 25)
     monkeypatch.setattr(worklist, "_PIECE", 100)
 
 
@@ -67,9 +68,10 @@ def outputs(capsys, paths, *flags):
     """The JSON, the summaries, the spreadsheets and the consensus."""
     agreement, consensus = ["agreement", *paths, *FLAGS, *flags], ["consensus", *paths, *FLAGS[:2], *flags]
     commands = [*agreement, "--json", "--csv", "sheets"], agreement, [*agreement, "--include", "none"]
-    for command in *commands, [*consensus, "--to", "csv", "-o", "fused.csv"]:
+    for command in *commands, *([*consensus, "--to", to, "-o", f"fused.{to}"] for to in ("csv", "coco", "parquet")):
         assert main(command) == 0
-    return capsys.readouterr(), {path: path.read_bytes() for path in Path().rglob("*.csv")}
+    files = {path: path.read_bytes() for path in (*Path().rglob("*.csv"), Path("fused.coco"))}
+    return capsys.readouterr(), files, pq.read_table("fused.parquet").to_pylist()
 
 
 @pytest.mark.parametrize(

@@ -156,12 +156,14 @@ def consensus(
     label_map: Mapping[Name, Name] | None = None,
     label_thresholds: Mapping[Name, float] | None = None,
     tolerance: float | None = None,
+    lazy_images: bool = False,
     **convention: Unpack[ConventionFields],
 ) -> Consensus:
     """One fused box for each object. `images` and the rules of a match are as for `agreement`.
 
     An object is kept if `min_votes` labelers drew it, or by default half of those who saw its image. On an image that
-    `gold` saw, the objects are gold's, as gold drew them.
+    `gold` saw, the objects are gold's, as gold drew them. With `lazy_images`, the result's images can be gone through
+    only once, and `Parts` are fused as they are needed.
     """
     parts = None
     if type(images) is Parts:
@@ -172,4 +174,5 @@ def consensus(
     attributes = coded_attributes(table)
     if parts is None:
         return Consensus(_fused_images(table, rule, gold_code, least, attributes))
-    return Consensus(list(chain.from_iterable(parts.each(partial(_fused_part, rule, gold_code, least, attributes)))))
+    fused = chain.from_iterable(parts.each(partial(_fused_part, rule, gold_code, least, attributes)))
+    return Consensus(fused if lazy_images else list(fused))  # type: ignore[arg-type]

@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> int:
     output, options = _output(arguments), options_of(arguments, ConsensusOptions)
     inputs, studios = fetched_inputs(arguments)
     with cluster_client(arguments.cluster) as client, progress_bar("Fusing") as progress:
-        project = read_paths(inputs, options_of(arguments, ReadOptions), progress, client=client)
+        project = read_paths(inputs, options_of(arguments, ReadOptions), progress, in_parts=True, client=client)
         if output:
             output.check(project.links)
             fused = fuse_project(project, options)

@@ -1,6 +1,6 @@
 """What a module of `formats` declares, and what its writer is given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple
@@ -83,6 +83,8 @@ class Writer(NamedTuple):
     media_type: str = "application/zip"
     wrote: Callable[[bytes, bytes], bool] | None = None
     """Whether it wrote the file that starts and ends so."""
+    write_in_turn: Callable[[Iterable[Writing]], bytes] | None = None
+    """One file from some pictures at a time, if none has shapes with holes or several parts."""
 
 
 class Format(NamedTuple):

@@ -1,13 +1,14 @@
 """Fuses a project's shapes, and writes them as files that annotation tools import."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
-from rotiou import FORMATS, Consensus, FusedObject, InputError, consensus, convert
+from rotiou import FORMATS, FusedImage, FusedObject, InputError, consensus, convert
 from rotiou_service.exports.files import zip_of
 from rotiou_service.exports.format import REVIEW, Drawn, Picture, Writer, Writing
 from rotiou_service.exports.formats import WRITERS
@@ -18,6 +19,8 @@ from rotiou_service.exports.values import Size, counted
 from rotiou_service.options import ConsensusOptions, MatchOptions, option
 
 _UNNAMED_CLASS = "object"
+
+IMAGES_A_TURN = 2048
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,9 @@ class Fused:
         return content, self.writer.media_type, f"consensus{self.writer.suffix or '.zip'}"
 
 
-def _sizes(project: Project, fused: Consensus, writer: Writer) -> list[Size | None]:
+def _sizes(images: list[FusedImage], known: list[Size], unscaled: set[str], writer: Writer) -> list[Size | None]:
     """Only YOLO's fractions can be written without a size, and only from fractions."""
-    unscaled, known = set(project.unscaled), np.asarray(project.table.image_sizes).tolist()
-    for image, (width, _) in zip(fused.images, known, strict=True):
+    for image, (width, _) in zip(images, known, strict=True):
         if image.objects and not width and (writer.name != "yolo_obb" if image.id in unscaled else writer.needs_size):
             message = f"No export states the size of the image {image.id!r:.80}; set {option('image_size')}"
             raise InputError(("image_size",), message, "missing")
@@ -79,12 +81,13 @@ def _rows(objects: list[FusedObject], sizes: list[Size], writer: Writer, writing
     return found
 
 
-def _add_pictures(writing: Writing, project: Project, fused: Consensus, writer: Writer, gold: str | None) -> None:
-    sizes = _sizes(project, fused, writer)
-    objects = [one for image in fused.images for one in image.objects]
-    of_objects = [size or UNIT_SIZE for image, size in zip(fused.images, sizes, strict=True) for _ in image.objects]
-    rows = iter(_rows(objects, of_objects, writer, writing))
-    for image, size in zip(fused.images, sizes, strict=True):
+def _add_pictures(
+    writing: Writing, project: Project, images: list[FusedImage], sizes: list[Size | None], gold: str | None
+) -> None:
+    objects = [one for image in images for one in image.objects]
+    of_objects = [size or UNIT_SIZE for image, size in zip(images, sizes, strict=True) for _ in image.objects]
+    rows = iter(_rows(objects, of_objects, WRITERS[writing.options.to], writing))
+    for image, size in zip(images, sizes, strict=True):
         by_labeler, drawn = project.works[str(image.id)], []
         for one in image.objects:
             share = sum(member.label == one.label for member in one.members) / len(by_labeler)
@@ -94,24 +97,45 @@ def _add_pictures(writing: Writing, project: Project, fused: Consensus, writer: 
         writing.pictures.append(Picture(str(image.id), size, list(chain.from_iterable(by_labeler.values())), drawn))
 
 
-def draw_consensus(project: Project, options: ConsensusOptions) -> tuple[Writing, str, str]:
-    """What the writer of `options.to` is given, how much that is, and remarks on the rest."""
+def _writings(project: Project, options: ConsensusOptions, step: int, counts: Counter[str]) -> Iterator[Writing]:
+    """One for every `step` images, and at least one. What they hold and leave out is added to `counts`."""
     rules = match_rules(project, **{field.name: getattr(options, field.name) for field in fields(MatchOptions)})
     gold = rules["gold"] = project.gold if options.gold is None else project.labeler(options.gold, "gold")
-    fused, writer = consensus(project.parts or project.table, min_votes=options.min_votes, **rules), WRITERS[options.to]
-    writing = Writing([], options, project.class_names, project.text_attributes, project.dialect)
-    _add_pictures(writing, project, fused, writer, gold)
-    objects = [one for image in fused.images for one in image.objects]
-    rejected, ignored = (sum(len(getattr(image, name)) for image in fused.images) for name in ("rejected", "ignored"))
+    fused = consensus(project.parts or project.table, min_votes=options.min_votes, lazy_images=True, **rules)
+    waiting, writer, known = iter(fused.images), WRITERS[options.to], np.asarray(project.table.image_sizes)
+    unscaled = set(project.unscaled)
+    for start in range(0, len(known) or 1, step):
+        images = list(islice(waiting, step))
+        writing = Writing([], options, project.class_names, project.text_attributes, project.dialect)
+        sizes = _sizes(images, known[start : start + step].tolist(), unscaled, writer)
+        _add_pictures(writing, project, images, sizes, gold)
+        counts.update(images=len(images), review=sum(one.review for image in images for one in image.objects))
+        for name in "objects", "rejected", "ignored":
+            counts[name] += sum(len(getattr(image, name)) for image in images)
+        yield writing
+
+
+def _described(counts: Counter[str]) -> tuple[str, str]:
     return (
-        writing,
-        f"{counted(len(objects), 'object')} on {counted(len(fused.images), 'image')}",
-        f"{sum(one.review for one in objects):,} to review. "
-        f"Left out: {rejected:,} with too few votes, {ignored:,} flagged ignore.",
+        f"{counted(counts['objects'], 'object')} on {counted(counts['images'], 'image')}",
+        f"{counts['review']:,} to review. "
+        f"Left out: {counts['rejected']:,} with too few votes, {counts['ignored']:,} flagged ignore.",
     )
 
 
+def draw_consensus(project: Project, options: ConsensusOptions) -> tuple[Writing, str, str]:
+    """What the writer of `options.to` is given, how much that is, and remarks on the rest."""
+    counts: Counter[str] = Counter()
+    (writing,) = _writings(project, options, len(project.table.image_ids) or 1, counts)
+    return writing, *_described(counts)
+
+
 def fuse_project(project: Project, options: ConsensusOptions) -> Fused:
-    writer, (writing, wrote, remarks) = WRITERS[options.to], draw_consensus(project, options)
+    writer, warnings = WRITERS[options.to], list(project.warnings())
+    if project.parts and writer.write_in_turn and project.format != "geojson":
+        counts: Counter[str] = Counter()
+        file = writer.write_in_turn(_writings(project, options, IMAGES_A_TURN, counts))
+        return Fused(writer, file, *_described(counts), warnings)
+    writing, wrote, remarks = draw_consensus(project, options)
     content = writer.write(writing)
-    return Fused(writer, content, wrote, remarks, [*project.warnings(), *writing.warnings])
+    return Fused(writer, content, wrote, remarks, [*warnings, *writing.warnings])

@@ -1,6 +1,6 @@
 """Rows of text under a header, or whose columns the option `columns` names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import orjson
@@ -63,15 +63,20 @@ def table_rows(writing: Writing) -> Iterator[tuple[Any, ...]]:
             yield name, None, None, None, None, None, None, width, height
 
 
-def _write(writing: Writing) -> bytes:
+def _write_in_turn(writings: Iterable[Writing]) -> bytes:
     def cell(value: Any) -> Any:
         return orjson.dumps(value).decode() if isinstance(value, list | dict | bool) else value
 
-    return csv_bytes(HEADER, (list(map(cell, row)) for row in table_rows(writing)))
+    return csv_bytes(HEADER, (list(map(cell, row)) for writing in writings for row in table_rows(writing)))
+
+
+def _write(writing: Writing) -> bytes:
+    return _write_in_turn([writing])
 
 
 def _wrote(start: bytes, end: bytes) -> bool:
     return start.startswith(csv_bytes(HEADER, ()))
 
 
-FORMAT = Format("text", _recognises, _read, True, Writer("csv", _write, ANY_SHAPE, False, ".csv", "text/csv", _wrote))
+_WRITER = Writer("csv", _write, ANY_SHAPE, False, ".csv", "text/csv", _wrote, _write_in_turn)
+FORMAT = Format("text", _recognises, _read, True, _WRITER)

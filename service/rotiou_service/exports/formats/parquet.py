@@ -1,7 +1,9 @@
 """Parquet, with the columns of CSV. A file is read whole; or it is indexed, and then read some images at a time."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
+from io import BytesIO
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -99,7 +101,7 @@ def _read(export: Export, file: File) -> None:
             done += len(batch)
 
 
-def _write(writing: Writing) -> bytes:
+def _arrow_table(writing: Writing) -> Any:
     """Boxes are lists of numbers. Only where some shape has holes or parts are they JSON."""
     arrow, rows = import_arrow("to"), list(table_rows(writing))
     columns = {name: [row[at] for row in rows] for at, name in enumerate(HEADER)}
@@ -109,14 +111,27 @@ def _write(writing: Writing) -> bytes:
     types = dict.fromkeys(("image", "label", "format", *as_json), "string") | {"review": "bool"}
     types.setdefault("box", arrow.list_(arrow.float64()))
     table = arrow.table({name: arrow.array(column, types.get(name, "float64")) for name, column in columns.items()})
-    sink = arrow.BufferOutputStream()
-    arrow.parquet.write_table(table.replace_schema_metadata({"generator": SIGNATURE}), sink)
-    return bytes(sink.getvalue())
+    return table.replace_schema_metadata({"generator": SIGNATURE})
+
+
+def _write_in_turn(writings: Iterable[Writing]) -> bytes:
+    tables, sink = map(_arrow_table, writings), BytesIO()
+    first = next(tables)
+    with import_arrow("to").parquet.ParquetWriter(sink, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+    return sink.getvalue()
+
+
+def _write(writing: Writing) -> bytes:
+    return _write_in_turn([writing])
 
 
 def _wrote(start: bytes, end: bytes) -> bool:
     return start.startswith(b"PAR1") and SIGNATURE.encode() in end
 
 
-_WRITER = Writer("parquet", _write, ANY_SHAPE, False, ".parquet", "application/vnd.apache.parquet", _wrote)
+_WRITER = Writer(
+    "parquet", _write, ANY_SHAPE, False, ".parquet", "application/vnd.apache.parquet", _wrote, _write_in_turn
+)
 FORMAT = Format("parquet", lambda export, file: True, _read, True, _WRITER)
