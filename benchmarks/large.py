@@ -16,15 +16,15 @@ def peak_memory():
     return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
-def in_one_process(path, *flags):
-    taken, peak = command("agreement", path, "--format", "opencv", *flags)
+def measured(*arguments):
+    taken, peak = command(*arguments, "--format", "opencv")
     return duration(taken), megabytes(peak)
 
 
 def on_two_workers(path):
     """The workers are new, and the time includes their loading of the engine."""
     with running_cluster() as client:
-        figures = in_one_process(path, "--cluster", client.scheduler.address)
+        figures = measured("agreement", path, "--cluster", client.scheduler.address)
         peaks = max(client.run(peak_memory).values()), client.run_on_scheduler(peak_memory)
         return *figures, *map(megabytes, peaks)
 
@@ -32,8 +32,12 @@ def on_two_workers(path):
 def main():
     heading("Large projects", "Boxes", "How", "Time", "The command's memory", "A worker's", "The scheduler's")
     for millions in 2, 10, 20:
-        with on_disk({}) as (folder, _):
+        with on_disk({}) as (folder, _), on_disk({}) as (output, _):
             write_parquet(path := folder / "boxes.parquet", millions * IMAGES_A_MILLION)
-            row(f"{millions} million", "One process", *in_one_process(path), "", "")
-            row(f"{millions} million", "One process, `--json`", *in_one_process(path, "--json"), "", "")
-            row(f"{millions} million", "Two workers", *on_two_workers(path))
+            boxes, fusing = f"{millions} million", ("consensus", path, "--to", "parquet", "-o", output / "out.parquet")
+            if millions == 10:
+                row(boxes, "One process, `--json`", *measured("agreement", path, "--json"), "", "")
+                row(boxes, "One process, `consensus --to parquet`", *measured(*fusing), "", "")
+            else:
+                row(boxes, "One process", *measured("agreement", path), "", "")
+                row(boxes, "Two workers", *on_two_workers(path))

@@ -42,6 +42,18 @@ def saved(frame, layout):
     elif layout == "a folder":
         Path("all").mkdir()
         files = {f"all/{last}.parquet": own for last, own in frame.groupby(frame["image"].str[-5])}
+    elif layout == "a file for each annotation":
+        for name in "abc":
+            Path(name).mkdir()
+        for (name, image), own in frame[frame["box"].notna()].groupby(["labeler", "image"]):
+            own[["box", "label"]].to_parquet(f"{name}/{Path(image).stem}.parquet", index=False)
+        return list("abc")
+    elif layout == "some polygons":
+        late = frame["label"] == "late"
+        frame.loc[late, "box"] = frame["box"][late].map(
+            lambda box: np.tile(box[:2], 3) + np.array([0, 0, 40, 0, 0, 30])
+        )
+        files = {"all.parquet": frame.assign(format=np.where(late, "polygon", "opencv"), id=frame.index)}
     else:
         files = {"all.parquet": frame.sample(frac=1, random_state=0) if layout == "scattered" else frame}
     for name, own in files.items():
@@ -68,9 +80,9 @@ def outputs(capsys, paths, *flags):
     """The JSON, the summaries, the spreadsheets and the consensus."""
     agreement, consensus = ["agreement", *paths, *FLAGS, *flags], ["consensus", *paths, *FLAGS[:2], *flags]
     commands = [*agreement, "--json", "--csv", "sheets"], agreement, [*agreement, "--include", "none"]
-    for command in *commands, *([*consensus, "--to", to, "-o", f"fused.{to}"] for to in ("csv", "coco", "parquet")):
+    for command in *commands, *([*consensus, "--to", to, "-o", f"fused.{to}"] for to in ("csv", "geojson", "parquet")):
         assert main(command) == 0
-    files = {path: path.read_bytes() for path in (*Path().rglob("*.csv"), Path("fused.coco"))}
+    files = {path: path.read_bytes() for path in (*Path().rglob("*.csv"), Path("fused.geojson"))}
     return capsys.readouterr(), files, pq.read_table("fused.parquet").to_pylist()
 
 
@@ -81,6 +93,8 @@ def outputs(capsys, paths, *flags):
         ("scattered", ["--min-score", "0.1", "--label-map", "late=tug"]),
         ("a folder", ["--gold", "c"]),
         ("a file for each labeler", ["--missing-files", "empty"]),
+        ("a file for each annotation", ["--missing-files", "unseen"]),
+        ("some polygons", []),
     ],
 )
 def test_parts_and_a_cluster_give_the_same_bytes(layout, flags, capsys, monkeypatch, client):
@@ -89,8 +103,19 @@ def test_parts_and_a_cluster_give_the_same_bytes(layout, flags, capsys, monkeypa
     assert len(json.loads(whole[0].out.splitlines()[0])["conflicts"]) > 100
     assert outputs(capsys, paths, *flags, "--cluster", client.scheduler.address) == whole
     monkeypatch.setattr(parts, "MOST_ROWS_WHOLE", 1000)
-    assert len(read_paths(paths, ReadOptions(format="opencv"), in_parts=True).parts.readers) > 5
+    assert len(read_paths(paths, ReadOptions(format="opencv", missing_files="unseen"), in_parts=True).parts.readers) > 5
     assert outputs(capsys, paths, *flags) == whole
+
+
+def test_an_image_is_in_fractions_whichever_part_it_falls_in(monkeypatch):
+    monkeypatch.setattr(parts, "PART_ROWS", 2)
+    monkeypatch.setattr(parts, "MOST_ROWS_WHOLE", 0)
+    rows = [(image, labeler, 0, 0, side, side) for image, side in enumerate((0.5, 1, 0.25)) for labeler in "ab"]
+    frame = pd.DataFrame(rows, columns=["image", "labeler", "xmin", "ymin", "xmax", "ymax"])
+    frame.to_parquet("all.parquet", row_group_size=2)
+    project = read_paths(["all.parquet"], ReadOptions(image_size="400x400"), in_parts=True)
+    assert len(project.parts.readers) == 3
+    assert [(one.min_size, one.matches) for one in score_project(project).sizes] == [(96, 3)]
 
 
 def test_a_worker_that_is_killed_midway_changes_nothing(tmp_path):

@@ -1,9 +1,10 @@
 """Parquet, with the columns of CSV. A file is read whole; or it is indexed, and then read some images at a time."""
 
+import math
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -60,13 +61,23 @@ def count_rows(export: Export, file: File) -> int:
         return int(table.metadata.num_rows)
 
 
+def _bundles(table: Any) -> Iterator[tuple[list[int], range]]:
+    """Row groups that together have at least a batch of rows, unless the file has fewer; and those rows."""
+    stops = list(accumulate(table.metadata.row_group(group).num_rows for group in range(table.num_row_groups)))
+    groups, start = [], 0
+    for group, stop in enumerate(stops):
+        groups.append(group)
+        if stop > start and (stop == stops[-1] or min(stop - start, stops[-1] - stop) >= _BATCH):
+            yield groups, range(start, stop)
+            groups, start = [], stop
+
+
 def _batches(table: Any, rows: list[range] | None, titles: list[str] | None = None) -> Iterator[tuple[int, Any]]:
     """All, or those that hold some of these rows, each with the place of its first row."""
-    stop = 0
-    for group in range(table.num_row_groups):
-        start, stop = stop, stop + table.metadata.row_group(group).num_rows
-        wanted = [one for one in rows or [range(start, stop)] if one and start <= one.start < stop]
-        for batch in table.iter_batches(_BATCH, [group], titles, use_threads=False) if wanted else ():
+    for groups, own in _bundles(table):
+        start, wanted = own.start, [one for one in rows or [own] if one.start in own]
+        size = math.ceil(len(own) / max(len(own) // _BATCH, 1))
+        for batch in table.iter_batches(size, groups, titles, use_threads=False) if wanted else ():
             if any(one.start < start + len(batch) and start < one.stop for one in wanted):
                 yield start, batch
             if (start := start + len(batch)) >= wanted[-1].stop:
@@ -92,13 +103,12 @@ def read_images(export: Export, file: File, rows: list[range], images: Container
 
 def _read(export: Export, file: File) -> None:
     with _opened(export, file) as table:
-        names, works, done = _column_names(export, table), Works(), 0
+        names, works = _column_names(export, table), Works()
         if export.reading.index is not None:
             export.reading.index += _index(export, file, table, names)
             return
-        for batch in table.iter_batches(_BATCH, use_threads=False):
-            add_batch(export, batch, names, works, done)
-            done += len(batch)
+        for start, batch in _batches(table, None):
+            add_batch(export, batch, names, works, start)
 
 
 def _arrow_table(writing: Writing) -> Any:

@@ -127,9 +127,6 @@ def _add_drawn(export: Export, columns: Columns, names: tuple[str, ...], owners:
         export.place = ""
         return
     format, rows = found
-    if "box" not in names and are_fractions(rows[:, :4].ravel()) and (rows[:, :4] % 1).any():
-        for owner in np.unique(owners).tolist():
-            reading.works[owner].in_fractions = True
     reading.spend(count)
     codes = np.array([export.label_code(name_of(one)) for one in labels], np.int32)
     shapes.rows[format].numbers.frombytes(rows.tobytes())
@@ -146,11 +143,21 @@ def _add_drawn(export: Export, columns: Columns, names: tuple[str, ...], owners:
         shapes.attribute_from(name, start).extend(column)
 
 
+def _is_in_fractions(export: Export, columns: Columns, names: tuple[str, ...]) -> bool:
+    if "box" in names or (found := _rectangular(export, columns, names)) is None:
+        return False
+    numbers = found[1][:, :4]
+    extremes = [np.fmin.reduce(numbers, None), np.fmax.reduce(numbers, None)]
+    return are_fractions(extremes) and bool((numbers[~np.isnan(numbers)] % 1).any())
+
+
 def add_batch(
     export: Export, batch: Any, names: tuple[str, ...], works: Works, done: int, images: Container[str] | None = None
 ) -> None:
     """`done` rows of the file come before it. With `images`, the rows of all others are passed over."""
     numbers = done + 1 + np.arange(len(batch))
+    # All its rows decide, so that an image is read alike in whichever part it is.
+    in_fractions = _is_in_fractions(export, dict(zip(names, batch.columns, strict=True)), names)
     if images is not None and "image" in names:
         codes, values = _coded(batch.column(names.index("image")))
         is_wanted = np.array([name_of(value) in images for value in values], np.bool_)[codes]
@@ -162,3 +169,5 @@ def add_batch(
     if is_drawn.any():
         drawn = columns if is_drawn.all() else dict(zip(names, batch.filter(is_drawn).columns, strict=True))
         _add_drawn(export, drawn, names, owners[is_drawn], numbers[is_drawn])
+    for owner in np.unique(owners[is_drawn]).tolist() if in_fractions else ():
+        export.reading.works[owner].in_fractions = True
