@@ -7,6 +7,8 @@ import json
 import pytest
 
 from rotiou_service.label_studio.addresses import project_address
+from rotiou_service.label_studio.client import Client, Patience
+from rotiou_service.label_studio.projects import StudioProject
 from tests.label_studio.stand_in import LEGACY, PERSONAL, USERS
 
 
@@ -51,6 +53,14 @@ def test_a_task_deleted_during_the_pull_hides_no_other(studio, rotiou):
 
     studio.fault = delete_the_first
     assert len(json.loads(rotiou("agreement", studio.address, "--json")[1])["images"]) == 5
+
+
+def test_progress_counts_tasks(studio):
+    told = []
+    StudioProject(Client(studio.url, LEGACY, Patience()), project_address(studio.address)).pull(
+        lambda *n: told.append(n)
+    )
+    assert told == [(2, 5), (4, 5), (5, 5)]
 
 
 def test_conflicts_link_to_their_tasks_and_no_output_has_the_token(studio, rotiou, tmp_path):

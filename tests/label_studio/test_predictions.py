@@ -73,6 +73,15 @@ def test_what_the_project_has_no_tag_for_is_fitted_or_left_out_with_a_warning():
     assert "attributes 'moored'" in warnings
 
 
+def test_a_rectangle_becomes_four_corners_where_the_project_has_only_polygons():
+    box = {"label": "ship", "points": [[10, 10], [60, 30]], "shape_type": "rectangle"}
+    labelme = {"imagePath": "a.jpg", "imageWidth": saving.WIDTH, "imageHeight": saving.HEIGHT, "shapes": [box]}
+    (prediction,), _ = fuse([task([polygon(BOX)])], labelme, min_votes=1)
+    assert tagged(prediction["result"]) == [("polygonlabels", "outline", ["ship"])] * 2
+    points = min(one["value"]["points"] for one in prediction["result"])
+    np.testing.assert_allclose(points, [[1, 2], [6, 2], [6, 6], [1, 6]])
+
+
 def test_a_region_without_a_class_gets_none():
     bare = saving.result(BOX, type="rectangle", from_name="bbox")
     del bare["value"]["rectanglelabels"]

@@ -61,7 +61,7 @@ def _new_tasks(writing: Writing, tags: Tags | None) -> list[Json]:
     writer, key, tasks = ResultWriter(writing, tags), (tags and tags.data_key) or "image", []
     for picture in writing.pictures:
         data = {key: picture.own_name("label_studio"), REVIEW: sum(one.review for one in picture.objects)}
-        prediction = {"model_version": _MODEL_IN_NEW_TASKS, "result": list(writer.results(picture))}
+        prediction = {"model_version": _MODEL_IN_NEW_TASKS, "result": writer.results(picture)}
         tasks.append({"data": data, "predictions": [prediction]})
     writing.warnings += writer.warnings()
     return tasks

@@ -46,9 +46,9 @@ def _add_plain(export: Export, work: Work, results: list[Json]) -> bool:
         export.add_plain(work, "label_studio", numbers, labels, ids)
     except (KeyError, TypeError, ValueError, OverflowError):
         return False
-    tags = tags_of(export)
-    for label in sorted(set(labels).difference(tags.regions[results[0].get("to_name"), "rectangle"]), key=labels.index):
-        tags.note_region("rectangle", label, [results[labels.index(label)]])
+    if work.tags and not work.tags.regions[results[0].get("to_name"), "rectangle"].keys() >= set(labels):
+        for label, result in zip(labels, results, strict=True):
+            work.tags.note_region("rectangle", label, [result])
     return True
 
 

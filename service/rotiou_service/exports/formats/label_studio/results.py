@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from math import cos, radians, sin
 from typing import Any
 
 from rotiou import InputError, convert
 from rotiou_service.exports.classes import NO_CLASS
 from rotiou_service.exports.format import REVIEW, Drawn, Picture, Writing
-from rotiou_service.exports.formats.label_studio.regions import ROW
 from rotiou_service.exports.formats.label_studio.tags import Part, Shape, Tags, View
 from rotiou_service.exports.outlines import points_of
 from rotiou_service.exports.values import Json, Size, attribute_value, name_of, some, whole
 from rotiou_service.options import option
+
+_Entry = tuple[str, str, Json]  # A result's type, its `from_name`, and its value but for the geometry.
 
 _OTHER: dict[Shape, Shape] = {"rectangle": "polygon", "polygon": "rectangle"}
 _FITTED = (
@@ -45,6 +47,7 @@ class ResultWriter:
         self._writing, self._tags = writing, tags or Tags()
         self._shows_tags = any(self._tags.regions.values())
         self._remarks: dict[str, set[str]] = defaultdict(set)
+        self._known_entries = cache(self._entries)
         self._choices = {
             (name, attribute_value(text, False)): entry
             for name, entries in self._tags.choices.items()
@@ -66,16 +69,25 @@ class ResultWriter:
                 return shape, [part._replace(classes=part.classes and [label]) for part in parts]
         return drawn_as, [Part(f"{drawn_as}labels", "label", [label])]
 
-    def _geometry(self, one: Drawn, shape: Shape, size: Size) -> Json:
-        row, in_percent = one.row, {"format": "label_studio", "image_size": size}
-        if shape == "rectangle":
-            if one.format != "label_studio":
-                self._remarks[_FITTED].add(one.label)
-                row = convert(convert([row], "opencv", fit=True, format=one.format), in_percent, format="opencv")[0]
-            return dict(zip(ROW, _within_bounds(list(map(float, row)), size), strict=True))
+    def _rectangle(self, one: Drawn, size: Size, image: str) -> Json:
+        row = one.row
+        if one.format != "label_studio":
+            self._remarks[_FITTED].add(one.label)
+            fitted = convert([row], "opencv", fit=True, format=one.format)
+            (row,) = convert(fitted, {"format": "label_studio", "image_size": size}, format="opencv").tolist()
+        if max(row[:4]) > 100 and max((row := _within_bounds(row, size))[:4]) > 100:
+            self._remarks[_OUTSIDE].add(image)
+        x, y, width, height, rotation = row
+        return {"x": x, "y": y, "width": width, "height": height, "rotation": rotation}
+
+    def _polygon(self, one: Drawn, size: Size, image: str) -> Json:
+        row = one.row
         if one.format == "label_studio":
-            row = convert([row], "quad", format="label_studio", image_size=size)[0].tolist()
-        return {"points": [[100 * x / size[0], 100 * y / size[1]] for x, y in points_of(row)], "closed": True}
+            (row,) = convert([row], "quad", format="label_studio", image_size=size).tolist()
+        points = [[100 * x / size[0], 100 * y / size[1]] for x, y in points_of(row)]
+        if max(map(max, points)) > 100:
+            self._remarks[_OUTSIDE].add(image)
+        return {"points": points, "closed": True}
 
     def _entry(self, name: str, value: Any) -> tuple[str, Json]:
         default = "textarea" if name in self._writing.text_attributes else "choices"
@@ -88,13 +100,15 @@ class ResultWriter:
         choices = [path.split("/") for path in text.split("+")] if type == "taxonomy" else text.split("+")
         return type, {type: self._choices.get((name, value), choices)}
 
-    def _entries(self, one: Drawn, parts: list[Part]) -> Iterator[tuple[str, str, Json]]:
-        """The type, the `from_name` and the entry of each result of a region."""
-        for type, from_name, classes in parts:
-            if classes is None:
-                yield type, from_name, {}
-            else:
-                yield type, self._writing.options.from_name or from_name, {type: classes}
+    def _entries(self, to_name: str | None, format: str, label: str) -> tuple[Shape, list[_Entry]]:
+        shape, parts = self._parts(to_name, "rectangle" if format == "label_studio" else "polygon", label)
+        given = self._writing.options.from_name
+        return shape, [
+            (type, from_name, {}) if classes is None else (type, given or from_name, {type: classes})
+            for type, from_name, classes in parts
+        ]
+
+    def _attribute_entries(self, one: Drawn) -> Iterator[_Entry]:
         for name, value in one.attributes.items():
             if self._shows_tags and name not in self._tags.attribute_types:
                 self._remarks[_NO_TAG].add(name)
@@ -102,21 +116,24 @@ class ResultWriter:
                 type, entry = self._entry(name, value)
                 yield type, name, entry
 
-    def results(self, picture: Picture, view: View = (None, None), first_number: int = 1) -> Iterator[Json]:
-        to_name = view[0] or next((name for name, _ in self._tags.regions), None)
+    def results(self, picture: Picture, view: View = (None, None), first_number: int = 1) -> list[Json]:
+        if not picture.objects:
+            return []
+        if (size := picture.size) is None:
+            raise InputError(("image_size",), f"Label Studio needs the images' size; set {option('image_size')}")
+        to_name, results = view[0] or next((name for name, _ in self._tags.regions), None), []
         place: Json = {"to_name": self._writing.options.to_name or to_name or "image", "image_rotation": 0}
+        place |= {"original_width": whole(size[0]), "original_height": whole(size[1])}
         if view[1] is not None:
             place["item_index"] = view[1]
         for number, one in enumerate(picture.objects, first_number):
-            if picture.size is None:
-                raise InputError(("image_size",), f"Label Studio needs the images' size; set {option('image_size')}")
-            shape, parts = self._parts(to_name, "rectangle" if one.format == "label_studio" else "polygon", one.label)
-            geometry = self._geometry(one, shape, picture.size)
-            if max(map(max, geometry.get("points") or [[geometry[name] for name in ROW[:4]]])) > 100:
-                self._remarks[_OUTSIDE].add(picture.id)
-            region = {"id": f"fused-{number}", **place, "score": one.score}
-            region |= {"original_width": whole(picture.size[0]), "original_height": whole(picture.size[1])}
-            if one.review:
-                region["meta"] = {"text": [REVIEW]}
-            for type, from_name, entry in self._entries(one, parts):
-                yield region | {"type": type, "from_name": from_name, "value": geometry | entry}
+            shape, entries = self._known_entries(to_name, one.format, one.label)
+            geometry = (self._rectangle if shape == "rectangle" else self._polygon)(one, size, picture.id)
+            for type, from_name, entry in [*entries, *self._attribute_entries(one)] if one.attributes else entries:
+                result = place.copy()  # Much quicker than merging.
+                result["id"], result["type"], result["from_name"] = f"fused-{number}", type, from_name
+                result["score"], result["value"] = one.score, geometry | entry
+                if one.review:
+                    result["meta"] = {"text": [REVIEW]}
+                results.append(result)
+        return results

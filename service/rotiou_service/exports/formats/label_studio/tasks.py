@@ -131,7 +131,8 @@ def _read_video(export: Export, video: str, results: list[Json], labeler: str, d
 
 
 def _read_task(export: Export, task: Json, at: int, with_predictions: bool) -> None:
-    id = task.get("id")
+    id, tags = task.get("id"), tags_of(export)
+    task_id = id if id is None else str(id)
     place = export.place = f"task {id or at!s:.80}"
     answers = [
         (author, annotation, _by_view(export, annotation["result"] or []))
@@ -142,8 +143,9 @@ def _read_task(export: Export, task: Json, at: int, with_predictions: bool) -> N
     images = {} if video else _images(export, task, {view for _, _, views in answers for view in views})
     for author, annotation, views in answers:
         export.place = place if annotation.get("id") is None else f"{place}, annotation {annotation['id']}"
-        details = {"task": id if id is None else str(id), "age": _age(annotation), "in_fractions": True}
+        age = _age(annotation)
         if video:
+            details = {"task": task_id, "age": age, "in_fractions": True}
             _read_video(export, video, [result for own in views.values() for result in own], author, details)
             continue
         for view in views.keys() - images.keys():
@@ -151,7 +153,7 @@ def _read_task(export: Export, task: Json, at: int, with_predictions: bool) -> N
         for view, image in images.items():
             own = views.get(view)
             size = size_of(own[0].get("original_width"), own[0].get("original_height")) if own else None
-            work = export.start(image, size, author, tags=tags_of(export), view=view, **details)
+            work = export.start(image, size, author, task=task_id, age=age, in_fractions=True, tags=tags, view=view)
             if own:
                 add_results(export, work, own)
 
