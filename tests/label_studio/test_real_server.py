@@ -149,7 +149,7 @@ def test_consensus_lands_once_on_the_same_tasks_with_its_classes_and_text(real, 
         entered = [value[key] for value in values for key in ("text", "choices") if key in value]
         assert entered == [[name.upper() if kind == "ocr" else "True"] for name in classes]
     assert "points" in tasks[0]["predictions"][0]["result"][0]["value"]
-    status, output, _ = rotiou("evaluate", address, "--predictions", "--gold", USERS[1], "--protocol=dota", "--json")
+    status, output, _ = rotiou("evaluate", address, "--predictions", "--gold", USERS[1], "--protocol=icdar", "--json")
     (ours,) = (model for model in json.loads(output)["models"] if model["labeler"] == "rotiou consensus")
     assert ours["recall"] > 0.9
 
