@@ -4,6 +4,9 @@ import statistics
 import time
 import tracemalloc
 
+# The cells of each row so far, by the title of its table and its name.
+PRINTED = {}
+
 
 def in_turns(*calls, seconds=0.6, rounds=7):
     """The median time of each call. They take turns, so that a drift in the machine touches all alike."""
@@ -38,10 +41,13 @@ def duration(seconds):
 
 
 def heading(title, *columns):
+    PRINTED.pop(title, None)
+    PRINTED[title] = {}
     print(f"\n### {title}\n\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}", flush=True)
 
 
 def row(*cells):
+    next(reversed(PRINTED.values()))[str(cells[0])] = list(map(str, cells[1:]))
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks import chart
+from benchmarks import publish
 
 ROOT = Path(__file__).parent.parent
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
@@ -60,8 +60,9 @@ def test_links_lead_somewhere(name):
         assert not anchor or anchor in anchors(target)
 
 
-def test_the_chart_shows_the_documented_figures():
-    assert chart.FILE.read_text() == chart.drawing(), "run python -m benchmarks.chart"
+def test_the_documented_figures_are_the_recorded_ones():
+    for path, text in publish.published().items():
+        assert path.read_text() == text, "run python -m benchmarks.publish"
 
 
 def test_gradient_descent_brings_a_disjoint_box_onto_its_target(capsys):
