@@ -1,4 +1,8 @@
-"""What `agreement` and `consensus` return. These are also the service's replies, field for field."""
+"""What `agreement` and `consensus` return. These are also the service's replies, field for field.
+
+orjson writes a class without slots faster, and Python builds one with slots faster. So only those that a large project
+has by the million, and a single task hardly at all, have slots.
+"""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -166,7 +170,6 @@ class AttributeScore:
     """For text, the mean of 1 - edit distance / longer length."""
 
 
-# The others have no slots, because orjson writes them faster so. Of these there can be millions.
 @dataclass(slots=True)
 class ImageScore:
     id: Name
@@ -291,7 +294,7 @@ class Agreement:
     """What to check first, and why any figure is undefined."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Member:
     labeler: Name
     """As it was given."""
@@ -301,7 +304,7 @@ class Member:
     """The class that they gave."""
 
 
-@dataclass
+@dataclass(slots=True)
 class FusedObject:
     box: list[float] | dict[str, Any]
     """A row of `format`."""
