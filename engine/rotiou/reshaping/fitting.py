@@ -28,28 +28,35 @@ def _slack(corners: Floats) -> Floats:
     return slack
 
 
+def _extents(x: Floats, y: Floats, direction: Floats) -> tuple[Floats, Floats, Floats]:
+    """The unit vector along `direction`, and how far the corners reach back and forth, along it and across it."""
+    length = np.hypot(*direction)
+    axis = c, s = np.where(length > 0, direction / np.where(length > 0, length, 1), [[1.0], [0.0]])
+    spans = x * c + y * s, y * c - x * s
+    return axis, np.array([span.min(axis=0) for span in spans]), np.array([span.max(axis=0) for span in spans])
+
+
 def _around(corners: Floats, direction: Floats) -> Rectangles:
     """The smallest rectangles that hold the corners and have a side along `direction`."""
-    length = np.hypot(*direction)
-    c, s = np.where(length > 0, direction / np.where(length > 0, length, 1), [[1.0], [0.0]])
     x, y = (corners - corners[0]).transpose(1, 0, 2)
-    spans = np.array([x * c + y * s, y * c - x * s])
-    low, high = spans.min(axis=1), spans.max(axis=1)
-    along, across = (low + high) / 2
+    axis, low, high = _extents(x, y, direction)
+    (c, s), (along, across) = axis, (low + high) / 2
     offset = np.array([along * c - across * s, along * s + across * c])
-    return Rectangles(corners[0], offset, high - low, np.array([c, s]), np.degrees(np.arctan2(s, c)))
+    return Rectangles(corners[0], offset, high - low, axis, np.degrees(np.arctan2(s, c)))
 
 
 def smallest_rectangles(corners: Floats) -> Rectangles:
     """Of equally small rectangles, the one along the earliest edge."""
-    best = _around(corners, corners[1] - corners[0])
-    unit = np.maximum(best.size.max(axis=0), np.finfo(float).tiny)
-    for start, end in _DIRECTIONS[1:]:
-        other = _around(corners, corners[end] - corners[start])
-        smaller = (other.size / unit).prod(axis=0) < (best.size / unit).prod(axis=0) * (1 - TOLERANCE)
-        if smaller.any():
-            best = Rectangles(*(np.where(smaller, new, old) for new, old in zip(other, best, strict=True)))
-    return best
+    x, y = np.ascontiguousarray((corners - corners[0]).transpose(1, 0, 2))
+    unit = np.maximum(np.maximum(np.abs(x), np.abs(y)).max(axis=0), np.finfo(float).tiny)
+    best, least = corners[1] - corners[0], np.full(len(unit), np.inf)
+    for start, end in _DIRECTIONS:
+        direction = corners[end] - corners[start]
+        _, low, high = _extents(x, y, direction)
+        width, height = (high - low) / unit
+        if (smaller := width * height < least * (1 - TOLERANCE)).any():
+            best, least = np.where(smaller, direction, best), np.where(smaller, width * height, least)
+    return _around(corners, best)
 
 
 def is_changed(corners: Floats, fitted: Rectangles) -> Flags:
