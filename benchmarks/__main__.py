@@ -25,6 +25,7 @@ NAMES = (
     "unusual",
     "survey",
     "files",
+    "large",
 )
 
 

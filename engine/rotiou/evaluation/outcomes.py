@@ -11,7 +11,7 @@ from rotiou.evaluation.matcher import EVERY_THRESHOLD, HIT, OUTCOME, STRAY, VOID
 from rotiou.evaluation.protocols import FIRST_FREE, Settings
 from rotiou.inputs.arrays import Flags, Floats, Ints
 from rotiou.review.records import Records
-from rotiou.review.runs import WORK_FOR_A_COST, Scope, name_keys, overlaps_of, split_into_runs
+from rotiou.review.runs import WORK_FOR_A_COST, Scope, dense_in_turn, name_keys, overlaps_of, split_into_runs
 from rotiou.runtime.budget import current_budget
 from rotiou.runtime.threads import in_slices
 from rotiou.table import Table
@@ -90,10 +90,13 @@ def match_table(table: Table, gold: int, settings: Settings, max_detections: int
     scope, label_keys, budget = Scope(gold, True, False, False), name_keys(table.label_names), current_budget()
     spans, cost = split_into_runs(table, scope)
 
+    def match_one(span: tuple[int, int], shared: bool) -> None:
+        fields, _, own = overlaps_of(table, span, scope, (STRAY, 0.0), label_keys, budget, shared)
+        match_run(fields, settings[:4], own.start, ranks[own], outcomes[own], marks[own])
+
     def match_some(first: int, last: int) -> None:
         for span in spans[first:last]:
-            fields, _, own = overlaps_of(table, span, scope, (STRAY, 0.0), label_keys, budget)
-            match_run(fields, settings[:4], own.start, ranks[own], outcomes[own], marks[own])
+            dense_in_turn(match_one, span)
 
     in_slices(match_some, len(spans), cost * WORK_FOR_A_COST)
     order, starts = group_by(labeler[by_score], len(table.labeler_names))
