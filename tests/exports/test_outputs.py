@@ -96,6 +96,15 @@ def test_a_write_that_fails_leaves_the_earlier_output():
     assert (done.returncode, "was not written: File too large" in done.stderr, contents()) == (2, True, before)
 
 
+@pytest.fixture
+def in_foreground():
+    """A shell starts a background job with Ctrl-C ignored."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("in_foreground")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize(("method", "exists"), [("open", False), ("open", True), ("rename", True)])
 def test_an_interrupted_folder_leaves_nothing(monkeypatch, number, method, exists):
