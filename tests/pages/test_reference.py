@@ -1,5 +1,7 @@
 """/docs."""
 
+from urllib.parse import urlsplit
+
 import pytest
 from playwright.sync_api import expect
 
@@ -18,7 +20,7 @@ def reference(new_page, server):
 
 
 def execute(page, path):
-    with page.expect_response(lambda response: response.url.endswith(path)) as reply:
+    with page.expect_response(lambda response: urlsplit(response.url).path == path) as reply:
         page.locator(".opblock.is-open .execute").click()
     return reply.value
 
@@ -30,7 +32,11 @@ def test_every_route_works_as_prefilled(reference, server):
         reference.locator(f"[data-path='{path}']").click()
         if path.endswith("/files"):
             expect(reference.get_by_text("To be sent: ")).to_contain_text(".")
-        assert (path, execute(reference, path).status) == (path, 200)
+        reply = execute(reference, path)
+        if path.startswith("/hooks/"):
+            assert (reply.status, "The hook is off; set" in reply.text()) == (404, True)
+        else:
+            assert (path, reply.status) == (path, 200)
         reference.locator(f"[data-path='{path}']").click()
 
 
