@@ -159,3 +159,16 @@ def test_searches_in_the_order_of_their_places_change_nothing(rng, monkeypatch, 
     expected = results()
     monkeypatch.setattr("rotiou.cpu.join.FAR_FROM_CACHE", 100)
     assert results() == expected
+
+
+def test_a_large_sparse_matrix_is_not_held_twice(monkeypatch):
+    rng = np.random.default_rng(0)
+    a, b = (rng.uniform((0, 0, 20, 20, 0), (1024, 1024, 100, 100, 180), (8000, 5)) for _ in "ab")
+    monkeypatch.setattr("rotiou.cpu.join.FAR_FROM_CACHE", 100)
+    rotiou.matrix(a, b, min_value=0, **DEG)
+    tracemalloc.start()
+    try:
+        cells = rotiou.matrix(a, b, min_value=0, **DEG)
+        assert tracemalloc.get_traced_memory()[1] < 2 * sum(column.nbytes for column in cells[1:])
+    finally:
+        tracemalloc.stop()

@@ -85,27 +85,39 @@ def _count_rows(rows: Ints, counts: Ints) -> None:
 
 
 @kernel
-def _move_rows(part: Pairs, starts: Ints, out: Pairs) -> None:
+def _move_rows(rows: Ints, column: Ints, starts: Ints, out: Ints) -> None:
     row = to = -1
-    for at in range(len(part.rows)):
-        if part.rows[at] != row:
-            row, to = part.rows[at], starts[part.rows[at]]
-        place = np.uint64(to)
-        out.rows[place], out.cols[place], out.values[place] = row, part.cols[at], part.values[at]
+    for at in range(len(rows)):
+        if rows[at] != row:
+            row, to = rows[at], starts[rows[at]]
+        out[np.uint64(to)] = column[at]
         to += 1
 
 
-def in_row_order(parts: list[Pairs], height: int) -> Pairs:
-    """From parts in which each row's cells lie together, in any order of rows."""
-    counts = np.zeros(height, np.int64)
-    for part in parts:
-        _count_rows(part.rows, counts)
-    starts = offsets_of(counts)
-    out = empty_pairs(starts[-1])
+def _moved(rows: list[Ints], column: list[Ints], starts: Ints) -> Ints:
+    """The parts of a column as one, in the order of their rows. Empties `column`."""
+    out = np.empty(starts[-1], np.int64)
 
     def move(first: int, last: int) -> None:
-        for part in parts[first:last]:
-            _move_rows(part, starts, out)
+        for at in range(first, last):
+            _move_rows(rows[at], column[at], starts, out)
 
-    in_slices(move, len(parts), int(starts[-1]))
+    in_slices(move, len(rows), len(out))
+    column.clear()
     return out
+
+
+def in_row_order(parts: list[Pairs], height: int) -> Pairs:
+    """From parts in which each row's cells lie together, in any order of rows.
+
+    Empties `parts`, and lets each column go once it is moved, so that the result is never held twice.
+    """
+    rows, cols = [part.rows for part in parts], [part.cols for part in parts]
+    values, counts = [part.values.view(np.int64) for part in parts], np.zeros(height, np.int64)
+    parts.clear()
+    for at in range(len(rows)):
+        _count_rows(rows[at], counts)
+    starts = offsets_of(counts)
+    moved = _moved(rows, cols, starts), _moved(rows, values, starts).view(np.float64)
+    rows.clear()
+    return Pairs(np.repeat(np.arange(height), counts), *moved)
