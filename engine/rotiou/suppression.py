@@ -7,10 +7,11 @@ from typing import Any, Literal, NamedTuple, Unpack, overload
 import numpy as np
 
 from rotiou.cpu.backend import loops_for
+from rotiou.cpu.ordering import group_by
 from rotiou.cpu.peaks import keep_peaks
 from rotiou.cpu.ranking import best_first
 from rotiou.cpu.suppress import GAUSSIAN, HARD, LINEAR, suppress
-from rotiou.cpu.tree import build_tree, group_by, tree_memory
+from rotiou.cpu.tree import build_tree, tree_memory
 from rotiou.errors import InputError
 from rotiou.inputs.arrays import NO_INTS, Boxes, Floats, Ints, as_count, as_groups, as_number, as_scores, check_length
 from rotiou.inputs.conventions import ConventionFields, resolve

@@ -8,7 +8,7 @@ import heapq
 
 import numpy as np
 
-from rotiou.cpu.tree import group_by
+from rotiou.cpu.ordering import group_by
 from rotiou.inputs.arrays import Flags, Floats, Ints
 from rotiou.runtime.compiling import helper, kernel, stage
 

@@ -119,7 +119,17 @@ def meeting_mask(typing: Any, node: Any, bounds: Any) -> Any:
 
 @_intrinsic
 def lowest_bit(typing: Any, mask: Any) -> Any:
+    """64 if no bit is set."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.IntType(1)(1))
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
+
+
+@_intrinsic
+def bit_count(typing: Any, mask: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
 
     return types.int64(types.int64), generate

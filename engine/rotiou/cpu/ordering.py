@@ -7,6 +7,7 @@ from rotiou.runtime.compiling import helper, kernel, stage
 
 # Up to this length, counting the lower keys is quickest: it vectorises, where a sort would branch.
 _SHORT = 64
+_DIGIT_BITS = 9
 
 
 @helper
@@ -32,6 +33,9 @@ def _merge(keys: Ints, source: Ints, first: int, middle: int, last: int, target:
 @helper
 def sort_span(keys: Ints, first: int, last: int, order: Ints, scratch: Ints) -> None:
     """Fill order[first:last] with those indices, stably by rising key."""
+    if last == first + 1:
+        order[np.uint64(first)] = first
+        return
     for start in range(first, last, _SHORT):
         _rank(keys, start, min(start + _SHORT, last), order)
     width = _SHORT
@@ -54,6 +58,46 @@ def rising(keys: Ints) -> Ints:
     """A stable argsort."""
     order = np.empty(len(keys), np.int64)
     sort_span(keys, 0, len(keys), order, np.empty(len(keys), np.int64))
+    return order
+
+
+@helper
+def bucket_sort(keys: Ints, items: Ints, first: int, last: int, buckets: int, starts: Ints, out: Ints) -> None:
+    """Copy items[first:last] to `out`, stably ordered by the key at the same place. Fills starts[:buckets + 1]."""
+    for bucket in range(buckets + 1):
+        starts[bucket] = 0
+    for at in range(first, last):
+        starts[np.uint64(keys[np.uint64(at)])] += 1
+    end = first
+    for bucket in range(buckets + 1):
+        end += starts[bucket]
+        starts[bucket] = end
+    for at in range(last - 1, first - 1, -1):
+        key = np.uint64(keys[np.uint64(at)])
+        starts[key] = to = starts[key] - 1
+        out[np.uint64(to)] = items[np.uint64(at)]
+
+
+@kernel
+def group_by(keys: Ints, count: int) -> tuple[Ints, Ints]:
+    """The stable order of keys in range(count), and where each key starts in it."""
+    order, starts = np.empty(len(keys), np.int64), np.empty(count + 1, np.int64)
+    bucket_sort(keys, np.arange(len(keys)), 0, len(keys), count, starts, order)
+    return order, starts
+
+
+@stage
+def rising_by_digits(keys: Ints) -> Ints:
+    """As `rising`, and quicker for long lists of keys that are small and not negative."""
+    order, moved, digits = np.arange(len(keys)), np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
+    starts, shift, all_bits = np.empty((1 << _DIGIT_BITS) + 1, np.int64), 0, 0
+    for key in keys:
+        all_bits |= key
+    while all_bits >> shift:
+        for at in range(len(keys)):
+            digits[at] = keys[np.uint64(order[at])] >> shift & (1 << _DIGIT_BITS) - 1
+        bucket_sort(digits, order, 0, len(keys), 1 << _DIGIT_BITS, starts, moved)
+        order, moved, shift = moved, order, shift + _DIGIT_BITS
     return order
 
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rotiou.cpu.intrinsics import NODE, lowest_bit, meeting_mask, pointer
+from rotiou.cpu.intrinsics import NODE, bit_count, lowest_bit, meeting_mask, pointer
 from rotiou.cpu.measures import bounds_of
+from rotiou.cpu.ordering import bucket_sort, group_by
 from rotiou.geometry.scalars import greater, lesser, ratio
 from rotiou.geometry.shapes import Bounds
 from rotiou.inputs.arrays import Floats, Ints
@@ -24,6 +25,9 @@ _FEW = 48
 # Boxes this many times the mean size are kept apart, or each would swell a node of small ones.
 _LARGE = 8.0
 _DEEPEST = 12
+# Finds are written this many at a time, needed or not. A loop of just their number would end at a wrong guess of the
+# processor's, and that costs more.
+AT_ONCE = 4
 
 
 def _hilbert_curve() -> np.ndarray:
@@ -43,30 +47,6 @@ class Tree(NamedTuple):
     nodes: Floats  # Four rows of bounds for each node: the leaves first, then each level above.
     live: Ints  # For each node, a bit for each child that holds a box.
     levels: Ints  # The first node of each level, and then the count.
-
-
-@helper
-def bucket_sort(keys: Ints, items: Ints, first: int, last: int, buckets: int, starts: Ints, out: Ints) -> None:
-    """Copy items[first:last] to `out`, stably ordered by the key at the same place. Fills starts[:buckets + 1]."""
-    for bucket in range(buckets + 1):
-        starts[bucket] = 0
-    for at in range(first, last):
-        starts[keys[at]] += 1
-    end = first
-    for bucket in range(buckets + 1):
-        end += starts[bucket]
-        starts[bucket] = end
-    for at in range(last - 1, first - 1, -1):
-        starts[keys[at]] -= 1
-        out[starts[keys[at]]] = items[at]
-
-
-@kernel
-def group_by(keys: Ints, count: int) -> tuple[Ints, Ints]:
-    """The stable order of keys in range(count), and where each key starts in it."""
-    order, starts = np.empty(len(keys), np.int64), np.empty(count + 1, np.int64)
-    bucket_sort(keys, np.arange(len(keys)), 0, len(keys), count, starts, order)
-    return order, starts
 
 
 @helper
@@ -202,7 +182,7 @@ def build_tree(boxes: Floats, groups: Ints, group_count: int, by_place: bool = T
 @helper
 def search_space(tree: Tree) -> int:
     """The length of the array that `search` needs."""
-    return len(tree.order) + len(tree.live) + 1
+    return len(tree.order) + len(tree.live) + AT_ONCE
 
 
 @helper
@@ -230,10 +210,14 @@ def search(tree: Tree, bounds: Bounds, start: int, stop: int, found: Ints) -> tu
                 meeting_mask(pointer(tree.nodes, (base + node) * 4 * NODE), bounds) & tree.live[np.uint64(base + node)]
             )
             mask &= (-1 << max(low - child, 0)) & ((2 << min(high - child, NODE)) - 1)
-            while mask:
-                found[np.uint64(end)] = child + lowest_bit(mask)
-                end += 1
-                mask &= mask - 1
+            to, end = end, end + bit_count(mask)
+            while True:
+                for step in range(AT_ONCE):
+                    found[np.uint64(to + step)] = child + lowest_bit(mask)
+                    mask &= mask - 1
+                to += AT_ONCE
+                if not mask:
+                    break
         first, last = last, end
         level -= 1
     return first, last

@@ -6,8 +6,9 @@ from itertools import combinations
 import numpy as np
 
 from rotiou.evaluation.accumulator import average_precisions
-from rotiou.evaluation.figures import by_class, mean_or_none
-from rotiou.evaluation.outcomes import Matched, detections_of
+from rotiou.evaluation.detections import HIT, VOID, detections_of
+from rotiou.evaluation.figures import mean_or_none
+from rotiou.evaluation.outcomes import Matched
 from rotiou.evaluation.protocols import Settings
 from rotiou.evaluation.results import Difference, ModelResult
 from rotiou.inputs.arrays import Ints
@@ -24,18 +25,17 @@ Figure = Callable[[Ints], float | None]
 
 def _figure(matched: Matched, model: int, settings: Settings) -> Figure:
     """From how often each image is drawn, to the model's mAP or F1."""
-    table, truth_images, recalls = matched.table, matched.image[matched.truths], settings.recalls
-    found, own = detections_of(matched, model), by_class(matched, model)
-    counted, hits = matched.image[found.shapes], matched.image[found.shapes[found.is_hit]]
-    marks, images = np.ascontiguousarray(matched.marks[own.shapes, 0]), matched.image[own.shapes]
-    labels, count = table.label[matched.truths], len(table.label_names)
+    table, found, recalls = matched.table, detections_of(matched, model), settings.recalls
+    truth_images, images = table.images_of(matched.truths), table.image_of_shapes()[found.shapes]
+    counted, hits = images[found.marks[:, VOID] & 1 == 0], images[found.marks[:, HIT] & 1 > 0]
+    labels, count, levels = table.label[matched.truths], len(table.label_names), len(settings.floors)
 
     def figure(times: Ints) -> float | None:
         if recalls is None:
             boxes = times[counted].sum() + times[truth_images].sum()
             return 2 * times[hits].sum() / boxes if boxes else None
         truths = np.bincount(labels, times[truth_images], count).astype(np.int64)
-        return mean_or_none(average_precisions(marks, times[images], own.starts, truths, len(settings.floors), recalls))
+        return mean_or_none(average_precisions(found.marks, times[images], found.starts, truths, 0, levels, recalls)[0])
 
     return figure
 
@@ -44,7 +44,7 @@ def differences(
     matched: Matched, models: list[int], results: list[ModelResult], images: Ints, settings: Settings
 ) -> list[Difference]:
     """`images` are those of the truth, in an order that does not depend on the input's."""
-    work = _RESAMPLES * (len(matched.image) * len(settings.floors) // _STEPS_FOR_A_PAIR + len(models) * len(images))
+    work = _RESAMPLES * (len(matched.outcomes) * len(settings.floors) // _STEPS_FOR_A_PAIR + len(models) * len(images))
     current_budget().spend(work, 8 * len(models) ** 2, "leave intervals out, or send fewer models or detections")
     figures = [_figure(matched, model, settings) for model in models]
 

@@ -7,9 +7,10 @@ from typing import Unpack
 import numpy as np
 
 from rotiou.errors import InputError
+from rotiou.evaluation.detections import detections_of
 from rotiou.evaluation.differences import differences
 from rotiou.evaluation.figures import model_result
-from rotiou.evaluation.outcomes import check_detections, detections_of, match_table
+from rotiou.evaluation.outcomes import check_detections, match_table
 from rotiou.evaluation.protocols import PROTOCOLS, Protocol
 from rotiou.evaluation.results import Evaluation, ModelResult
 from rotiou.evaluation.suspects import rank_suspects
@@ -87,7 +88,7 @@ def evaluate(
     matched, results = match_table(table, truth, settings, limit), []
     for model in models:
         found = detections_of(matched, model)
-        results.append(model_result(matched, model, table.labeler_names[model], found, settings))
+        results.append(model_result(matched, table.labeler_names[model], found, settings))
         results[-1].suspects = rank_suspects(matched, found, results[-1].best_score, most)
     listed = np.searchsorted(table.first_annotation, np.flatnonzero(table.labeler == truth), "right") - 1
     evaluation = Evaluation(protocol, table.labeler_names[truth], len(listed), results, None, [])

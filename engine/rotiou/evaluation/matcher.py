@@ -4,24 +4,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rotiou.cpu.ordering import rising
+from rotiou.cpu.ordering import rising_by_digits
 from rotiou.evaluation.protocols import BEST, DIFFICULT, FIRST_FREE, REGION
-from rotiou.inputs.arrays import Floats, Ints
+from rotiou.geometry.scalars import greater
+from rotiou.inputs.arrays import Flags, Floats, Ints
 from rotiou.inputs.scoring import TOLERANCE
 from rotiou.review.overlaps import share_inside
 from rotiou.review.records import Records, Run, record
 from rotiou.runtime.compiling import helper, kernel, stage
 
-# What a detection is at the first threshold, if it is false. A higher type takes precedence.
+# What a detection is at the first threshold, if it is false. A higher type takes precedence. One bit says that a
+# truth is of its class, and one that it reaches the truth.
 BACKGROUND, BADLY_PLACED, WRONG_CLASS, DUPLICATE = range(4)
 # Below this IoU a detection has nothing to do with a truth.
 STRAY = 0.1
-# For each shape. `sizes` has a bit for each range of sizes that it is in. A detection's `truth` is the one that it
-# took, or that explains its `error`, as a place in the table, or else -1. A truth's `truth` is not used.
-OUTCOME = record(truth=np.int64, iou=float, error=np.uint8, sizes=np.uint8)
-# A detection's `marks` have, for each range of sizes, the thresholds at which it is a hit, and counts nowhere.
-HIT, VOID = 0, 1
-EVERY_THRESHOLD = 0xFFFF
+# Below this IoU, two shapes are taken for different objects.
+APART = 0.25
+# For each shape. `hit` and `void` have a bit for each threshold at which a detection is a hit, and counts nowhere, in
+# a lane for each range of sizes. `sizes` has a bit for each range that the shape is in. `truth` is the number of the
+# truth that a detection took, or that explains its `error`, or else -1. It is `near` if it is taken for that object.
+OUTCOME = record(hit=np.int64, void=np.int64, truth=np.int64, error=np.uint8, sizes=np.uint8, near=bool)
+LANE_BITS, EVERY_THRESHOLD = 16, 0x7FFF
+_EACH_LANE = 0x0001_0001_0001_0001
+# By the bits of `sizes`, the whole of their lanes.
+_LANES = np.array([sum((bits >> at & 1) * EVERY_THRESHOLD << LANE_BITS * at for at in range(4)) for bits in range(16)])
 
 
 class _Rule(NamedTuple):
@@ -50,20 +56,18 @@ def _comes_first(run: Run, edge: Records, other: Records, rule: _Rule) -> bool:
 
 
 @stage
-def _candidates(run: Run, rule: _Rule, ranks: Ints, marks: np.ndarray) -> Ints:
+def _candidates(run: Run, rule: _Rule, ranks: Ints, outcomes: Records) -> Ints:
     """The edges that can be matches: detection by detection in the order of their ranks, and each one's best first."""
-    for edge in run.edges:
-        is_in_region = rule.flagged == REGION and run.shapes[edge.u].ignore
-        if is_in_region and _overlap(run, edge, rule) > 0.5 + TOLERANCE:
-            marks[run.shapes[edge.v].source, 0, VOID] = 1
+    for edge in run.edges[: len(run.edges) if rule.flagged == REGION else 0]:
+        if run.shapes[edge.u].ignore and _overlap(run, edge, rule) > 0.5 + TOLERANCE:
+            outcomes[run.shapes[edge.v].source].void = -1
     edges, keys, count = np.empty(len(run.edges), np.int64), np.empty(len(run.edges), np.int64), 0
     for at, edge in enumerate(run.edges):
         truth, detection = run.shapes[edge.u], run.shapes[edge.v]
-        is_open = marks[detection.source, 0, VOID] == 0 and not (truth.ignore and rule.flagged == REGION)
-        if truth.label == detection.label and is_open and _overlap(run, edge, rule) > rule.floors[0]:
-            edges[count], keys[count] = at, ranks[detection.source]
-            count += 1
-    order = rising(keys[:count])
+        is_open = (outcomes[detection.source].void == 0) & (not (truth.ignore and rule.flagged == REGION))
+        edges[np.uint64(count)], keys[np.uint64(count)] = at, ranks[detection.source]
+        count += (truth.label == detection.label) & is_open & (_overlap(run, edge, rule) > rule.floors[0])
+    order = rising_by_digits(keys[:count])
     for at in range(count):
         order[at], to = edges[order[at]], at
         while to and run.edges[order[to - 1]].v == run.edges[order[to]].v:
@@ -74,85 +78,77 @@ def _candidates(run: Run, rule: _Rule, ranks: Ints, marks: np.ndarray) -> Ints:
 
 
 @helper
-def _take(
-    run: Run, rule: _Rule, edge: Records, mark: int, taken: np.ndarray, outcomes: Records, marks: np.ndarray
-) -> int:
-    """Give an edge's truth to its detection at each threshold where both are free, for the sizes in which that makes
-    the `mark`. `taken` is the truth's own. Returns the thresholds won in the first range of sizes."""
-    truth, detection = run.shapes[edge.u], run.shapes[edge.v].source
-    counts = 0 if truth.ignore else outcomes[truth.source].sizes
-    overlap, reached, won = _overlap(run, edge, rule), 0, 0
-    for level in range(len(rule.floors)):
-        reached |= (overlap > rule.floors[level]) << level
-    for size in range(len(rule.sizes) - 1, -1, -1):
-        is_free = ~(marks[detection, size, HIT] | marks[detection, size, VOID] | taken[size])
-        won = reached & is_free if (counts >> size & 1) == (mark == HIT) else 0
-        marks[detection, size, mark] |= won
-        taken[size] |= 0 if truth.ignore else won
-    return won
+def _reached(run: Run, edge: Records, rule: _Rule) -> int:
+    """In every lane, the thresholds that an edge reaches."""
+    overlap, levels = _overlap(run, edge, rule), 0
+    for floor in rule.floors:
+        levels += overlap > floor
+    return ((1 << levels) - 1) * _EACH_LANE
 
 
 @helper
-def _match(
-    run: Run, rule: _Rule, edges: Ints, taken: tuple[np.ndarray, Ints], outcomes: Records, marks: np.ndarray
-) -> None:
-    """Each detection in turn takes a truth that counts if it can, and else one that does not."""
+def _match(run: Run, rule: _Rule, edges: Ints, taken: Ints, offsets: Ints, numbers: Ints, outcomes: Records) -> None:
+    """Each detection in turn, at each threshold, takes a free truth that counts if it can, and else one that does
+    not."""
     start = 0
     for stop in range(1, len(edges) + 1):
-        if stop < len(edges) and run.edges[edges[stop]].v == run.edges[edges[start]].v:
+        first = run.edges[np.uint64(edges[start])]
+        if stop < len(edges) and run.edges[np.uint64(edges[stop])].v == first.v:
             continue
-        detection = run.shapes[run.edges[edges[start]].v]
-        for mark in range(2):
+        own, offset = outcomes[run.shapes[first.v].source], offsets[run.shapes[first.v].annotation]
+        hit = settled = 0
+        for must_count in True, False:
             for at in range(start, start + 1 if rule.choice == BEST else stop):
-                edge = run.edges[edges[at]]
-                own = taken[0][taken[1][detection.annotation] + edge.u]
-                if _take(run, rule, edge, mark, own, outcomes, marks) & 1 and mark == HIT:
-                    outcomes[detection.source].truth = run.shapes[edge.u].source
-        start = stop
+                edge = run.edges[np.uint64(edges[at])]
+                truth, row = run.shapes[edge.u], np.uint64(offset + edge.u)
+                counts = 0 if truth.ignore else _LANES[outcomes[truth.source].sizes]
+                won = _reached(run, edge, rule) & ~(settled | taken[row]) & (counts if must_count else ~counts)
+                taken[row] |= 0 if truth.ignore else won
+                hit, settled = hit | won & counts, settled | won
+                own.truth = numbers[truth.source] if won & counts & 1 else own.truth
+        own.hit, own.void, start = hit, settled & ~hit, stop
 
 
-@helper
-def _explain(run: Run, rule: _Rule, outcomes: Records, marks: np.ndarray) -> None:
+@stage
+def _explain(run: Run, rule: _Rule, numbers: Ints, outcomes: Records) -> None:
+    """By the error of the highest type, and then of the highest IoU. `weights` holds both."""
+    weights, causes = np.zeros(len(run.shapes)), np.full(len(run.shapes), -1)
     for edge in run.edges:
-        truth, detection = run.shapes[edge.u], run.shapes[edge.v]
-        own, is_same = outcomes[detection.source], truth.label == detection.label
-        if marks[detection.source, 0, HIT] & 1 or edge.iou <= STRAY or truth.ignore:
-            continue
-        error = BADLY_PLACED if is_same else BACKGROUND
-        error = (DUPLICATE if is_same else WRONG_CLASS) if edge.iou > rule.floors[0] else error
-        if error > own.error or (error == own.error and edge.iou > own.iou):
-            own.error, own.truth, own.iou = error, truth.source, edge.iou
+        truth, is_same = run.shapes[edge.u], run.shapes[edge.u].label == run.shapes[edge.v].label
+        error = is_same * BADLY_PLACED + (edge.iou > rule.floors[0]) * WRONG_CLASS
+        weight = (2 * error + edge.iou) * ((edge.iou > STRAY) & (not truth.ignore))
+        is_cause = weight > weights[edge.v]
+        causes[edge.v] += (numbers[truth.source] - causes[edge.v]) * is_cause
+        weights[edge.v] = greater(weights[edge.v], weight)
+    for at, shape in enumerate(run.shapes):
+        own, error = outcomes[shape.source], int(weights[at]) >> 1
+        own.error, own.near = error, weights[at] - 2 * error >= APART
+        own.truth += (causes[at] - own.truth) & (own.hit & 1) - 1
+        own.void |= ~(_LANES[own.sizes] | own.hit)
 
 
 @kernel
 def match_run(
     found: tuple[Records, Records, Records, Records],
     settings: tuple[Floats, int, int, Floats],
-    first_shape: int,
     ranks: Ints,
+    numbers: Ints,
+    left_out: Flags,
     outcomes: Records,
-    marks: np.ndarray,
 ) -> None:
-    """Fill the run's part of `outcomes` and `marks`. A detection whose marks are void already is left out."""
+    """Fill the run's part of `outcomes`. By shape, `ranks` order a model's detections and `numbers` name the truths."""
     run, rule = Run(*found), _Rule(*settings)
     for shape in run.shapes:
         own, sizes = outcomes[shape.source], 0
         for size in range(len(rule.sizes)):
-            is_in = (rule.sizes[size, 0] * (1 - 1e-12) <= shape.size) & (
-                shape.size <= rule.sizes[size, 1] * (1 + 1e-12)
-            )
-            sizes |= is_in << size
-        own.truth, own.iou, own.error, own.sizes = -1, 0.0, BACKGROUND, sizes
+            least, most = rule.sizes[size, 0] * (1 - 1e-12), rule.sizes[size, 1] * (1 + 1e-12)
+            sizes |= ((least <= shape.size) & (shape.size <= most)) << size
+        own.hit, own.void, own.truth, own.sizes = 0, -np.int64(left_out[shape.source]), -1, sizes
     # Each model has its own rows for which of an image's truths are taken, at these offsets from the truths' places.
     offsets, rows = np.empty(len(run.annotations) - 1, np.int64), 0
     for at in range(len(offsets)):
         gold = run.images[run.annotations[at].image].first_annotation
         offsets[at] = rows - run.annotations[gold].first_shape
         rows += np.int64(run.annotations[gold + 1].first_shape) - run.annotations[gold].first_shape
-    taken = np.zeros((rows, len(rule.sizes)), np.uint16)
-    _match(run, rule, _candidates(run, rule, ranks, marks), (taken, offsets), outcomes, marks)
-    _explain(run, rule, outcomes, marks)
-    for at, own in enumerate(outcomes):
-        own.truth += first_shape if own.truth >= 0 else 0
-        for size in range(len(rule.sizes)):
-            marks[at, size, VOID] |= 0 if own.sizes >> size & 1 else EVERY_THRESHOLD - np.int64(marks[at, size, HIT])
+    _match(run, rule, _candidates(run, rule, ranks, outcomes), np.zeros(rows, np.int64), offsets, numbers, outcomes)
+    _explain(run, rule, numbers, outcomes)

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rotiou.cpu.ranking import best_first
-from rotiou.cpu.tree import group_by
 from rotiou.errors import InputError
-from rotiou.evaluation.matcher import EVERY_THRESHOLD, HIT, OUTCOME, STRAY, VOID, match_run
+from rotiou.evaluation.matcher import OUTCOME, STRAY, match_run
 from rotiou.evaluation.protocols import FIRST_FREE, Settings
-from rotiou.inputs.arrays import Flags, Floats, Ints
+from rotiou.inputs.arrays import Ints
 from rotiou.review.records import Records
 from rotiou.review.runs import WORK_FOR_A_COST, Scope, dense_in_turn, name_keys, overlaps_of, split_into_runs
 from rotiou.runtime.budget import current_budget
@@ -18,24 +17,10 @@ from rotiou.table import Table
 
 
 class Matched(NamedTuple):
-    """Columns by shape, but for the last two."""
-
     table: Table
-    image: Ints
-    outcomes: Records
-    marks: np.ndarray
-    truths: Ints  # Those that count.
-    by_labeler: list[Ints]  # Each one's shapes, best first.
-
-
-class Detections(NamedTuple):
-    """One model's, at the first threshold and best first, without those that count nowhere."""
-
-    shapes: Ints
-    label: Ints
-    scores: Floats | None  # None unless all have one.
-    is_hit: Flags
-    outcomes: Records
+    outcomes: Records  # By shape.
+    truths: Ints  # The shapes that count as truths, by their number.
+    by_model: dict[int, Ints]  # Each one's shapes, best first.
 
 
 def check_detections(table: Table, gold: int, needs_scores: bool) -> None:
@@ -63,12 +48,9 @@ def check_detections(table: Table, gold: int, needs_scores: bool) -> None:
             raise InputError(table.shape_loc(shape, "scores"), message, "missing")
 
 
-def _orders(table: Table) -> tuple[Ints, Ints]:
-    """The shapes as they were given, and best first. Equal scores keep their order."""
-    given = np.arange(len(table.label)) if table.source_rows is None else np.argsort(table.source_rows, kind="stable")
-    if table.scores is None or not len(given):
-        return given, given
-    return given, given[best_first(np.fmax(table.scores, -np.inf)[given])]
+def _best_first(table: Table, shapes: Ints) -> Ints:
+    """Equal scores keep their order, and shapes without one come last."""
+    return shapes if table.scores is None else shapes[best_first(np.fmax(table.scores[shapes], -np.inf))]
 
 
 def _beyond(most: int, table: Table, order: Ints) -> Ints:
@@ -80,35 +62,30 @@ def _beyond(most: int, table: Table, order: Ints) -> Ints:
 
 
 def match_table(table: Table, gold: int, settings: Settings, max_detections: int | None) -> Matched:
-    count, (given, by_score) = len(table.label), _orders(table)
-    labeler, ranks = np.repeat(table.labeler, np.diff(table.first_shape)), np.empty(count, np.int64)
-    ranks[given if settings.choice == FIRST_FREE else by_score] = np.arange(count)
-    outcomes, marks = np.empty(count, OUTCOME), np.zeros((count, len(settings.sizes), 2), np.uint16)
-    marks[np.flatnonzero(table.ignore), :, VOID] = EVERY_THRESHOLD
+    count, labeler = len(table.label), np.repeat(table.labeler, np.diff(table.first_shape))
+    given = np.arange(count) if table.source_rows is None else np.argsort(table.source_rows, kind="stable")
+    owners, ranks, left_out, by_model = labeler[given], np.empty(count, np.int64), table.ignore.copy(), {}
+    ranked = 0
+    for model in range(len(table.labeler_names)):
+        if model != gold:
+            own = given[owners == model]
+            by_model[model] = _best_first(table, own)
+            ranks[own if settings.choice == FIRST_FREE else by_model[model]] = np.arange(ranked, ranked + len(own))
+            ranked += len(own)
     if max_detections is not None:
-        marks[_beyond(max_detections, table, by_score), :, VOID] = EVERY_THRESHOLD
+        left_out[_beyond(max_detections, table, np.concatenate(list(by_model.values())))] = True
+    truths, numbers = np.flatnonzero((labeler == gold) & ~table.ignore), np.full(count, -1)
+    numbers[truths] = np.arange(len(truths))
     scope, label_keys, budget = Scope(gold, True, False, False), name_keys(table.label_names), current_budget()
-    spans, cost = split_into_runs(table, scope)
+    (spans, cost), outcomes = split_into_runs(table, scope), np.empty(count, OUTCOME)
 
     def match_one(span: tuple[int, int], shared: bool) -> None:
         fields, _, own = overlaps_of(table, span, scope, (STRAY, 0.0), label_keys, budget, shared)
-        match_run(fields, settings[:4], own.start, ranks[own], outcomes[own], marks[own])
+        match_run(fields, settings[:4], ranks[own], numbers[own], left_out[own], outcomes[own])
 
     def match_some(first: int, last: int) -> None:
         for span in spans[first:last]:
             dense_in_turn(match_one, span)
 
     in_slices(match_some, len(spans), cost * WORK_FOR_A_COST)
-    order, starts = group_by(labeler[by_score], len(table.labeler_names))
-    truths = np.flatnonzero((labeler == gold) & ~table.ignore)
-    return Matched(table, table.image_of_shapes(), outcomes, marks, truths, np.split(by_score[order], starts[1:-1]))
-
-
-def detections_of(matched: Matched, model: int) -> Detections:
-    shapes, table = matched.by_labeler[model], matched.table
-    marks = matched.marks.take(shapes, axis=0)[:, 0] & 1
-    counts = marks[:, VOID] == 0
-    shapes = shapes[counts]
-    scores = None if table.scores is None else table.scores[shapes]
-    scores = None if scores is None or np.isnan(scores).any() else scores
-    return Detections(shapes, table.label[shapes], scores, marks[:, HIT][counts] > 0, matched.outcomes.take(shapes))
+    return Matched(table, outcomes, truths, by_model)

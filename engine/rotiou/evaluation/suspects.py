@@ -5,19 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from rotiou.cpu.ranking import best_first
-from rotiou.evaluation.matcher import BACKGROUND, WRONG_CLASS
-from rotiou.evaluation.outcomes import Detections, Matched
+from rotiou.evaluation.detections import MATCHED, Detections, pointed_to
+from rotiou.evaluation.matcher import APART, BADLY_PLACED, DUPLICATE, WRONG_CLASS
+from rotiou.evaluation.outcomes import Matched
 from rotiou.evaluation.results import Suspect, SuspectType
 from rotiou.inputs.arrays import Floats, Ints, Name, select, stacked
 from rotiou.review.shapes import common_shape
 from rotiou.suppression import nms
+from rotiou.table import Table
 
 _TYPES: tuple[SuspectType, ...] = "missing_label", "wrong_label", "unfound_label"
 _FORMATS = {"rectangle": "opencv", "quad": "quad", "polygon": "geojson"}
 # Detections that are looked at for each place in the list, since several may lie on one object.
 _COPIES = 20
-# Below this IoU, two shapes are taken for different objects.
-_APART = 0.25
 
 
 class _Candidates(NamedTuple):
@@ -32,32 +32,28 @@ def _candidates(type: SuspectType, confidence: Floats, truth: Ints | int, detect
     return _Candidates(np.full(count, _TYPES.index(type)), confidence, np.full(count, truth), np.full(count, detection))
 
 
-def _unlabeled(matched: Matched, found: Detections, scores: Floats, most: int) -> _Candidates:
+def _unlabeled(table: Table, found: Detections, scores: Floats, most: int) -> _Candidates:
     """Detections with no truth near them: the best of those on each object."""
-    at = np.flatnonzero(~found.is_hit & (found.outcomes["iou"] < _APART))[: _COPIES * most]
-    format, shapes = _FORMATS[common_shape(matched.table)], found.shapes[at]
-    rows = matched.table.rows_as(format, shapes)
-    at = at[nms(rows, scores[at], _APART, labels=matched.image[shapes], max_keep=most, format=format).keep]
-    return _candidates("missing_label", scores[at], -1, found.shapes[at])
+    format, shapes = _FORMATS[common_shape(table)], found.strays[: _COPIES * most]
+    rows, images = table.rows_as(format, shapes), table.images_of(shapes)
+    shapes = shapes[nms(rows, scores[shapes], APART, labels=images, max_keep=most, format=format).keep]
+    return _candidates("missing_label", scores[shapes], -1, shapes)
 
 
 def _mislabeled(matched: Matched, found: Detections, scores: Floats) -> _Candidates:
     """For each truth, the best detection of another class, by how far it outscores the best of the truth's own."""
-    truth, error = found.outcomes["truth"], found.outcomes["error"]
-    is_wrong, agreeing = ~found.is_hit & (error == WRONG_CLASS), np.zeros(len(matched.image))
-    agrees = found.is_hit | ((error != WRONG_CLASS) & (error != BACKGROUND))
-    np.maximum.at(agreeing, truth[agrees], scores[agrees])
-    at = np.flatnonzero(is_wrong)[np.unique(truth[is_wrong], return_index=True)[1]]
-    at = at[(agreeing[truth[at]] == 0) | (scores[at] > agreeing[truth[at]])]
-    return _candidates("wrong_label", scores[at] - agreeing[truth[at]], truth[at], found.shapes[at])
+    numbers = np.flatnonzero(pointed_to(found, WRONG_CLASS))
+    firsts = found.firsts[numbers]
+    wrong, ranks = found.ranked[firsts[:, WRONG_CLASS]], firsts[:, [MATCHED, DUPLICATE, BADLY_PLACED]].min(axis=1)
+    agreeing = np.where(ranks < len(found.ranked), np.maximum(scores[found.ranked.take(ranks, mode="clip")], 0), 0)
+    at = (agreeing == 0) | (scores[wrong] > agreeing)
+    return _candidates("wrong_label", (scores[wrong] - agreeing)[at], matched.truths[numbers[at]], wrong[at])
 
 
 def _unfound(matched: Matched, found: Detections, cut: float) -> _Candidates:
     """Truths with no detection near them. A miss is weaker evidence than a detection that one would pre-label with,
     and the weaker the more of its class the model misses."""
-    is_near = np.zeros(len(matched.image) + 1, np.bool_)
-    is_near[found.outcomes["truth"]] = True
-    labels, near = matched.table.label[matched.truths], is_near[matched.truths]
+    labels, near = matched.table.label[matched.truths], pointed_to(found, *range(MATCHED + 1))
     share = np.bincount(labels, near) / np.maximum(np.bincount(labels), 1)
     return _candidates("unfound_label", cut - abs(cut) * (1 - share[labels[~near]]), matched.truths[~near], -1)
 
@@ -65,11 +61,14 @@ def _unfound(matched: Matched, found: Detections, cut: float) -> _Candidates:
 def rank_suspects(matched: Matched, found: Detections, best_score: float | None, most: int) -> list[Suspect]:
     if not most or not (len(found.shapes) or len(matched.truths)):
         return []
-    table, scores = matched.table, np.ones(len(found.shapes)) if found.scores is None else found.scores
-    cut = float(scores.min(initial=1.0)) if best_score is None else best_score
-    parts = _unlabeled(matched, found, scores, most), _mislabeled(matched, found, scores), _unfound(matched, found, cut)
+    table = matched.table
+    scores = table.scores if found.has_scores and table.scores is not None else np.ones(len(table.label))
+    lowest = found.tallies[-1]["last_score"] if found.has_scores and found.tallies[-1]["detections"] else 1.0
+    cut = min(float(lowest), 1.0) if best_score is None else best_score
+    parts = _unlabeled(table, found, scores, most), _mislabeled(matched, found, scores), _unfound(matched, found, cut)
     candidates = stacked(parts)
     chosen = select(candidates, best_first(candidates.confidence)[:most])
+    images = table.images_of(np.maximum(chosen.truth, chosen.detection))
 
     def id_and_label(shape: int) -> tuple[Name | None, Name | None]:
         return (None, None) if shape < 0 else (table.shape_id(shape), table.label_names[table.label[shape]])
@@ -77,11 +76,11 @@ def rank_suspects(matched: Matched, found: Detections, best_score: float | None,
     return [
         Suspect(
             _TYPES[type],
-            table.image_ids[matched.image[max(truth, detection)]],
+            table.image_ids[image],
             confidence,
             *id_and_label(truth),
             *id_and_label(detection),
-            None if detection < 0 or found.scores is None or table.scores is None else float(table.scores[detection]),
+            float(scores[detection]) if detection >= 0 and found.has_scores else None,
         )
-        for type, confidence, truth, detection in zip(*(column.tolist() for column in chosen), strict=True)
+        for type, confidence, truth, detection, image in zip(*(one.tolist() for one in (*chosen, images)), strict=True)
     ]

@@ -1,8 +1,8 @@
 """Array types, and the checks that turn a caller's values into arrays that the kernels accept."""
 
 import math
-from array import array
-from collections.abc import Mapping, Sequence, Set
+import struct
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import reduce
 from itertools import accumulate
 from numbers import Integral, Real
@@ -67,19 +67,32 @@ def from_tensor(values: Any, to_host: bool = False) -> Any:
     return tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor
 
 
+def all_are(values: list[Any], kind: type) -> bool:
+    """Of exactly that type."""
+    return list(map(type, values)).count(kind) == len(values)
+
+
+def packed(numbers: list[Any], code: str) -> np.ndarray | None:
+    """A flat list as an array of a type of `struct`, which reads it several times as fast as NumPy does."""
+    try:
+        return np.frombuffer(bytearray(struct.Struct(f"{len(numbers)}{code}").pack(*numbers)), code)
+    except (struct.error, TypeError, ValueError, OverflowError):
+        return None
+
+
 def _plain_numbers(values: list[Any]) -> Floats | None:
-    """A list of numbers, or of equally long lists of them. `array` reads those three times as fast as NumPy does."""
+    """A list of numbers, or of equally long lists of them."""
     numbers, shape = values, [len(values)]
     if type(values[0]) is list:
-        if set(map(type, values)) != {list} or len(set(map(len, values))) != 1:
+        if not all_are(values, list) or list(map(len, values)).count(len(values[0])) < len(values):
             return None
-        numbers, shape = reduce(iadd, values, []), [len(values), len(values[0])]
-    if not numbers or type(numbers[0]) not in (float, int):
-        return None
-    try:
-        return np.ndarray(shape, _FLOAT64, array("d", numbers))
-    except (TypeError, ValueError, OverflowError):
-        return None
+        numbers, shape = flattened(values), [len(values), len(values[0])]
+    flat = packed(numbers, "d") if numbers and type(numbers[0]) in (float, int) else None
+    return None if flat is None else flat.reshape(shape)
+
+
+def flattened(lists: Iterable[list[Any]]) -> list[Any]:
+    return reduce(iadd, lists, [])
 
 
 def as_floats(values: Any) -> Floats | None:

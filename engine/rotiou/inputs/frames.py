@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rotiou.errors import InputError
-from rotiou.inputs.arrays import Flags, Ints, Name, as_name, is_list
+from rotiou.inputs.arrays import Flags, Ints, Name, as_name, is_list, offsets_of
 from rotiou.inputs.conventions import FORMATS
 from rotiou.inputs.outlines import Outlines
 from rotiou.inputs.rows import checked_rows
@@ -52,6 +52,28 @@ def _in_one_piece(column: Any) -> Any:
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
+def stretch_starts(*columns: Any) -> Ints:
+    """The rows that may differ from the one before, in any of these columns."""
+    is_same = np.ones(max(len(columns[0]) - 1, 0), np.bool_)
+    for column in columns if len(is_same) else ():
+        is_same &= _repeats(column)
+    return np.flatnonzero(np.concatenate(([True][: len(columns[0])], ~is_same)))
+
+
+def _repeats(column: Any) -> Flags | bool:
+    """Whether each row but the first equals the one before. False where that is as slow to find as its code."""
+    if isinstance(column, np.ndarray) and column.dtype.kind in "iuU" and column.ndim == 1:
+        return column[1:] == column[:-1]  # type: ignore[no-any-return]
+    if _library(column) == "pyarrow" and not column.null_count:
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        if pa.types.is_integer(column.type) or column.type in (pa.string(), pa.large_string()):
+            plain = _in_one_piece(column)
+            return pc.equal(plain[1:], plain[:-1]).to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]
+    return False
+
+
 def _factorized(column: Any) -> tuple[Ints, list[Any]]:
     if _library(column) == "pandas":
         codes, values = column.factorize()
@@ -61,10 +83,10 @@ def _factorized(column: Any) -> tuple[Ints, list[Any]]:
 
         plain = column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
         coded = _in_one_piece(plain).dictionary_encode()
-        return coded.indices.fill_null(-1).to_numpy().astype(np.int64), coded.dictionary.to_pylist()
-    if isinstance(column, np.ndarray) and column.dtype.kind in "iuU" and column.ndim == 1 and len(column) > 1:
-        # Rows mostly come image by image, so only the first of each stretch of equal values is looked up.
-        starts = np.flatnonzero(np.concatenate(([True], column[1:] != column[:-1])))
+        indices = coded.indices.fill_null(-1) if coded.null_count else coded.indices
+        return indices.to_numpy().astype(np.int64), coded.dictionary.to_pylist()
+    if isinstance(column, np.ndarray) and column.dtype.kind in "iuU" and column.ndim == 1:
+        starts = stretch_starts(column)
         codes, values = _factorized(column[starts].tolist())
         return np.repeat(codes, np.diff(starts, append=len(column))), values
     values = listed(column)
@@ -76,11 +98,14 @@ def _factorized(column: Any) -> tuple[Ints, list[Any]]:
     return np.fromiter(map(places.__getitem__, values), np.int64, len(values)), distinct
 
 
-def coded_names(column: Any, name: str) -> tuple[Ints, list[Name]]:
-    """A code for each row, or -1 for a null, and the names that they index, in the order in which they first occur."""
+def coded_names(column: Any, name: str, starts: Ints | None = None) -> tuple[Ints, list[Name]]:
+    """A code for each row, or -1 for a null, and the names that they index, in the order in which they first occur.
+
+    With the `starts` of stretches, a code for each of those."""
     try:
-        codes, values = _factorized(column)
-        if set(map(type, values)) <= {str, int}:
+        codes, values = _factorized(column if starts is None or len(starts) == len(column) else column.take(starts))
+        # An Arrow column has one type.
+        if {*map(type, values[:1] if _library(column) == "pyarrow" else values)} <= {str, int}:
             return codes, values
         return codes, [as_name(value, ()) for value in values]
     except (TypeError, NotImplementedError, InputError):
@@ -90,7 +115,7 @@ def coded_names(column: Any, name: str) -> tuple[Ints, list[Name]]:
         raise InputError(("images", name), "Expected strings or integers") from None
 
 
-def _arrow_rows(column: Any, format: str) -> tuple[Any, Flags] | None:
+def _arrow_rows(column: Any, format: str) -> Any:
     """Lists of numbers, without a Python object for each. None for anything else."""
     import pyarrow as pa
 
@@ -99,11 +124,10 @@ def _arrow_rows(column: Any, format: str) -> tuple[Any, Flags] | None:
     if format == "geojson" or not (pa.types.is_floating(inner) or pa.types.is_integer(inner)):
         return None
     # Flattening passes over the nulls.
-    drawn = lists.is_valid().to_numpy(zero_copy_only=False)
     lengths, numbers = lists.value_lengths().drop_null().to_numpy(), lists.flatten().to_numpy(zero_copy_only=False)
     if not (width := FORMATS[format].width):
-        return Outlines.from_flat(numbers, np.concatenate(([0], np.cumsum(lengths))), ()), drawn
-    return (checked_rows(numbers.reshape(-1, width), format, ()), drawn) if (lengths == width).all() else None
+        return Outlines.from_flat(numbers, offsets_of(lengths), ())
+    return checked_rows(numbers.reshape(-1, width), format, ()) if (lengths == width).all() else None
 
 
 def box_rows(column: Any, format: str) -> tuple[Any, Flags]:
@@ -113,15 +137,15 @@ def box_rows(column: Any, format: str) -> tuple[Any, Flags]:
         if isinstance(column, Outlines) or (isinstance(column, np.ndarray) and column.ndim > 1):
             return checked_rows(column, format, ()), drawn
         if _library(column) == "pyarrow":
-            drawn = np.asarray(column.is_valid())
-            if found := _arrow_rows(column, format):
-                return found
+            drawn = np.asarray(column.is_valid()) if column.null_count else drawn
+            if (rows := _arrow_rows(column, format)) is not None:
+                return rows, drawn
         boxes = listed(column)
         drawn = np.array([box is not None for box in boxes], np.bool_)
         return checked_rows([box for box in boxes if box is not None], format, ()), drawn
     except InputError as error:
-        rows = [int(np.flatnonzero(drawn)[index]) for index in error.loc[:1] if isinstance(index, int)]
-        raise InputError(("images", "box", *rows, *error.loc[len(rows) :]), error.msg, error.type) from None
+        row = [int(np.flatnonzero(drawn)[index]) for index in error.loc[:1] if isinstance(index, int)]
+        raise InputError(("images", "box", *row, *error.loc[len(row) :]), error.msg, error.type) from None
 
 
 def is_column(column: Any) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from rotiou.errors import InputError, Location
-from rotiou.inputs.arrays import Floats, Ints, Name, as_name, as_names, check_length
+from rotiou.inputs.arrays import Floats, Ints, Name, all_are, as_name, as_names, check_length, flattened, packed
 from rotiou.inputs.conventions import as_image_sizes
 from rotiou.inputs.extras import as_attribute_columns, as_flags, as_optional_scores
 from rotiou.inputs.outlines import concatenate_rows
@@ -117,7 +117,9 @@ def _rows(walked: _Walked, format: str) -> tuple[Any, list[int]]:
             parts = column if all(counts) else list(compress(column, counts))
             if parts and (list not in kinds or set(map(type, parts)) == {np.ndarray}):
                 return checked_rows(np.concatenate(parts, casting="no"), format, ()), counts
-            return checked_rows(list(chain.from_iterable(parts)), format, ()), counts
+            return checked_rows(
+                list(chain.from_iterable(parts)) if len(kinds) > 1 else flattened(parts), format, ()
+            ), counts
     except (TypeError, ValueError):
         pass
     try:
@@ -162,10 +164,9 @@ def _class_numbers(walked: _Walked, counts: list[int]) -> Ints | None:
     """The labels as one array, if each annotation has them as an array or a list of integers."""
     column: list[Any] = [annotation.get("labels") for annotation in walked.annotations]
     if {*map(type, column)} == {list} and list(map(len, column)) == counts:
-        labels = list(chain.from_iterable(column))
-        is_whole = type(labels[0]) is int and {*map(type, labels)} == {int}
-        numbers = np.array(labels) if is_whole else None
-        return numbers if numbers is not None and numbers.dtype == np.int64 else None
+        labels = flattened(column)
+        numbers = packed(labels, "q") if type(labels[0]) is int and all_are(labels, int) else None
+        return None if numbers is None else numbers.view(np.int64)
     arrays = [own for own in column if type(own) is np.ndarray and own.ndim == 1 and own.dtype.kind == "i"]
     return np.concatenate(arrays, dtype=np.int64) if list(map(len, arrays)) == counts else None
 

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from rotiou.cpu.intrinsics import pointer
 from rotiou.cpu.measures import root_area
 from rotiou.cpu.ordering import sort_span
 from rotiou.geometry.scalars import aspect_angle
-from rotiou.geometry.shapes import QUAD_FIELDS, RECTANGLE_FIELDS, UNIT
+from rotiou.geometry.shapes import QUAD_FIELDS, RECTANGLE_FIELDS, UNIT, load_rectangle
 from rotiou.inputs.arrays import Flags, Floats, Ints
 from rotiou.review.records import ANNOTATION, IMAGE, SHAPE, TRAITS, Records
 from rotiou.runtime.compiling import helper, kernel, stage
@@ -38,27 +39,33 @@ def _quad_angle(boxes: Floats, index: int) -> float:
 
 @helper
 def _rectangle_angle(boxes: Floats, index: int) -> float:
-    cos, sin = boxes[index, RECTANGLE_FIELDS - 2], boxes[index, RECTANGLE_FIELDS - 1]
+    box = load_rectangle(pointer(boxes, index * RECTANGLE_FIELDS), 0, 1)
+    cos, sin = box.cos, box.sin
     angle = 45.0 + math.degrees(aspect_angle(abs(sin), abs(cos)))
-    angle = angle - 90.0 if angle > 45.0 else angle
-    return angle if cos * sin > 0.0 else -angle if cos * sin < 0.0 else 0.0
+    return (angle - 90.0 * (angle > 45.0)) * (1.0 * (cos * sin > 0.0) - 1.0 * (cos * sin < 0.0))
 
 
 @kernel
-def shape_traits(rows: Floats, boxes: Floats) -> Records:
+def shape_traits(rows: Floats, boxes: Floats, sizes_only: bool) -> Records:
     """Of shapes that are prepared as their own kind. The fingerprint is of `rows`."""
-    traits = np.empty(len(rows), TRAITS)
+    traits = np.zeros(len(rows), TRAITS)
     for index in range(len(rows)):
-        own, state = traits[index], 0
+        traits[index].size = root_area(boxes, index)
+    if sizes_only:
+        return traits
+    for index in range(len(rows)):
+        state = 0
         for field in range(rows.shape[1]):
             state = _mixed(state, np.float64(rows[index, field]).view(np.int64))
-        own.fingerprint, own.size = state, root_area(boxes, index)
-        own.angle, own.tilt = math.nan, 0.0
-        if boxes.shape[1] == RECTANGLE_FIELDS:
-            own.angle = _rectangle_angle(boxes, index)
-            own.tilt = own.angle * own.angle
-        elif boxes.shape[1] == QUAD_FIELDS:
-            own.angle = _quad_angle(boxes, index)
+        traits[index].fingerprint = state
+    # A loop of its own, so that it is vectorised.
+    if boxes.shape[1] == RECTANGLE_FIELDS:
+        for index in range(len(rows)):
+            angle = _rectangle_angle(boxes, index)
+            traits[index].angle, traits[index].tilt = angle, angle * angle
+    else:
+        for index in range(len(rows)):
+            traits[index].angle = _quad_angle(boxes, index) if boxes.shape[1] == QUAD_FIELDS else math.nan
     return traits
 
 

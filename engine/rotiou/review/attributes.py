@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rotiou.cpu.tree import group_by
+from rotiou.cpu.ordering import group_by
 from rotiou.errors import InputError
 from rotiou.inputs.arrays import Floats, Ints
 from rotiou.review.merging import AttributeSums

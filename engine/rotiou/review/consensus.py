@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from rotiou.cpu.tree import group_by
+from rotiou.cpu.ordering import group_by
 from rotiou.geometry.kinds import SHAPES
 from rotiou.inputs.arrays import Flags, Ints, Name, as_count, offsets_of, ranges_of
 from rotiou.inputs.conventions import FORMATS, ConventionFields, resolve

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rotiou.cpu.ordering import rising, sort_key
-from rotiou.cpu.tree import group_by
+from rotiou.cpu.ordering import group_by, rising, sort_key
 from rotiou.inputs.arrays import Ints
 from rotiou.review.comparisons import excused_side
 from rotiou.review.records import EXCUSED, MATCH, NEAR_MISS, OTHER_LABEL, Records, Run

@@ -5,21 +5,25 @@ from typing import NamedTuple
 import numpy as np
 
 from rotiou.cpu.culling import GATHER_WORK
-from rotiou.cpu.intrinsics import Pointer, on_stack, pointer
+from rotiou.cpu.intrinsics import on_stack, pointer
 from rotiou.cpu.loops import RUN, RUN_SIZE, copy_box, run_loop
 from rotiou.cpu.measures import bounds_of, core_of
 from rotiou.cpu.polygon_work import found_edge_work
-from rotiou.cpu.tree import Tree, search, search_space, tree_over
+from rotiou.cpu.tree import AT_ONCE, Tree, search, search_space, tree_over
 from rotiou.geometry.shapes import Bounds
 from rotiou.inputs.arrays import Flags, Floats, Ints
 from rotiou.inputs.scoring import TOLERANCE
 from rotiou.review.arranging import arranged
-from rotiou.review.records import EDGE, UNPAIRED, Records
+from rotiou.review.records import EDGE, UNPAIRED, Records, record
 from rotiou.runtime.compiling import helper, kernel, stage
 
 # In the budget's values of eight bytes, and in its steps of work.
 COMPARISON_VALUES, EDGE_VALUES = 16, 3
 _COMPARISON_WORK = 20
+# The positions in the tree among which an annotation's shapes search, and the share of a shape that a find must cover.
+_SPAN = record(start=np.int64, stop=np.int64, floor=float)
+# Pairs that are found before they are scored: whole runs, for the most part, that are still in the cache.
+_WAITING = 4 * RUN
 
 
 class _Search(NamedTuple):
@@ -38,14 +42,10 @@ class _Search(NamedTuple):
 
 
 class _Scene(NamedTuple):
-    images: Records
-    annotations: Records
     shapes: Records
     boxes: Floats
     tree: Tree
-    # By annotation: its group in the tree, and whether its image has a shape flagged `ignore`.
-    group: Ints
-    near_flags: Flags
+    spans: Records  # By annotation.
 
 
 @helper
@@ -62,66 +62,72 @@ def _alike(p: Bounds, q: Bounds, tolerance: float) -> bool:
 
 
 @helper
-def _keep_scored(
-    scene: _Scene, rule: _Search, run_u: Pointer, run_v: Pointer, lanes: int, edges: Records, count: int
-) -> int:
-    """Score the pairs that wait after edges[:count], keep those that matter, and return the new count."""
-    values, kept = on_stack(RUN), count
-    run_loop(rule.overlap_loop, run_u, run_v, values, lanes, 0)
-    for lane in range(lanes):
-        waiting, iou = edges[np.uint64(count + lane)], values[lane]
-        u, v, covers = waiting.u, waiting.v, False
-        if scene.shapes[u].ignore != scene.shapes[v].ignore and iou > 0.0:
-            flagged, other = (u, v) if scene.shapes[u].ignore else (v, u)
-            covers = share_inside(iou, scene.shapes[other].size, scene.shapes[flagged].size) > 0.5 - TOLERANCE
-        close = rule.tolerance > 0.0 and _alike(bounds_of(scene.boxes, u), bounds_of(scene.boxes, v), rule.tolerance)
-        edge = edges[np.uint64(kept)]
-        edge.u, edge.v, edge.iou, edge.close, edge.covers, edge.kind = u, v, iou, close, covers, UNPAIRED
-        kept += (iou > rule.floor) | covers | close
-    return kept
+def _keep_scored(scene: _Scene, rule: _Search, edges: Records, count: int, stop: int) -> int:
+    """Score edges[count:stop], which hold positions in the tree. Keep those that matter, and return the new count."""
+    run_u, run_v, values, fields = on_stack(RUN_SIZE), on_stack(RUN_SIZE), on_stack(RUN), scene.boxes.shape[1]
+    for start in range(count, stop, RUN):
+        lanes = min(RUN, stop - start)
+        for lane in range(lanes):
+            edge = edges[np.uint64(start + lane)]
+            one, other = scene.tree.order[edge.u], scene.tree.order[edge.v]
+            u, v = min(one, other), max(one, other)
+            edge.u, edge.v = u, v
+            copy_box(pointer(scene.boxes, 0), u * fields, 1, run_u, lane, RUN, fields)
+            copy_box(pointer(scene.boxes, 0), v * fields, 1, run_v, lane, RUN, fields)
+        run_loop(rule.overlap_loop, run_u, run_v, values, lanes, 0)
+        for lane in range(lanes):
+            waiting, iou = edges[np.uint64(start + lane)], values[lane]
+            u, v, covers, close = waiting.u, waiting.v, False, False
+            if scene.shapes[u].ignore != scene.shapes[v].ignore and iou > 0.0:
+                flagged, other = (u, v) if scene.shapes[u].ignore else (v, u)
+                covers = share_inside(iou, scene.shapes[other].size, scene.shapes[flagged].size) > 0.5 - TOLERANCE
+            if rule.tolerance > 0.0:
+                close = _alike(bounds_of(scene.boxes, u), bounds_of(scene.boxes, v), rule.tolerance)
+            edge = edges[np.uint64(count)]
+            edge.u, edge.v, edge.iou, edge.close, edge.covers, edge.kind = u, v, iou, close, covers, UNPAIRED
+            count += (iou > rule.floor) | covers | close
+    return count
 
 
 @helper
 def _search_on(scene: _Scene, rule: _Search, found: Ints, edges: Records, state: Ints) -> None:
     """Search from each position in turn, until `edges` may not hold the next. `state` is position, count and work."""
-    tree, boxes, fields = scene.tree, scene.boxes, scene.boxes.shape[1]
-    run_u, run_v, lanes = on_stack(RUN_SIZE), on_stack(RUN_SIZE), 0
+    tree, boxes = scene.tree, scene.boxes
     position, count, work = state[0], state[1], state[2]
-    while position < len(boxes) and work <= rule.max_work:
+    waiting = count
+    while position < len(boxes):
         own = tree.order[np.uint64(position)]
-        annotation = scene.shapes[np.uint64(own)].annotation
-        image, group = scene.images[scene.annotations[annotation].image], scene.group[annotation]
-        # The shape's own group from here on, and then gold's if that is another.
-        gold_group = scene.group[image.first_annotation] if image.has_gold else group
-        most = tree.starts[group + 1] - position + tree.starts[gold_group + 1] - tree.starts[gold_group]
-        if count + lanes + most > len(edges):
+        span = scene.spans[scene.shapes[np.uint64(own)].annotation]
+        start = max(position + 1, span.start)
+        if start >= span.stop:
+            position += 1
+            continue
+        if waiting + span.stop - start + AT_ONCE > len(edges):
             break
-        left, top, right, bottom = core_of(boxes, own, 0.0 if scene.near_flags[annotation] else rule.floor)
-        if rule.tolerance > 0.0:
-            left, top, right, bottom = bounds_of(boxes, own)
+        left, top, right, bottom = core_of(boxes, own, span.floor)
         reach = left - rule.tolerance, top - rule.tolerance, right + rule.tolerance, bottom + rule.tolerance
-        for in_gold in range(0 if rule.for_review or not image.has_gold else 1, 1 + (gold_group != group)):
-            start = tree.starts[gold_group] if in_gold else position + 1
-            begin, end = search(tree, reach, start, tree.starts[(gold_group if in_gold else group) + 1], found)
-            work += end * GATHER_WORK + found_edge_work(boxes, own, boxes, tree.order, found, begin, end)
-            for at in range(begin, end if work <= rule.max_work else begin):
-                other = tree.order[np.uint64(found[np.uint64(at)])]
-                u, v, edge = min(own, other), max(own, other), edges[np.uint64(count + lanes)]
-                edge.u, edge.v = u, v
-                copy_box(pointer(boxes, 0), u * fields, 1, run_u, lanes, RUN, fields)
-                copy_box(pointer(boxes, 0), v * fields, 1, run_v, lanes, RUN, fields)
-                lanes += 1
-                if lanes == RUN:
-                    count, lanes = _keep_scored(scene, rule, run_u, run_v, lanes, edges, count), 0
-        position += 1
-    state[0], state[1], state[2] = position, _keep_scored(scene, rule, run_u, run_v, lanes, edges, count), work
+        begin, end = search(tree, reach, start, span.stop, found)
+        work += end * GATHER_WORK + found_edge_work(boxes, own, boxes, tree.order, found, begin, end)
+        if work > rule.max_work:
+            break
+        at, to, waiting, position = begin, waiting, waiting + end - begin, position + 1
+        while True:
+            for step in range(AT_ONCE):
+                edge = edges[np.uint64(to + step)]
+                edge.u, edge.v = position - 1, found[np.uint64(at + step)]
+            at, to = at + AT_ONCE, to + AT_ONCE
+            if at >= end:
+                break
+        if waiting - count >= _WAITING:
+            waiting = count = _keep_scored(scene, rule, edges, count, waiting)
+    state[0], state[1], state[2] = position, _keep_scored(scene, rule, edges, count, waiting), work
 
 
 @stage
-def _scene(images: Records, annotations: Records, shapes: Records, given: Floats, between_peers: bool) -> _Scene:
+def _scene(images: Records, annotations: Records, shapes: Records, given: Floats, rule: _Search) -> _Scene:
     """An image whose annotations are all compared with each other is one group. In any other, each is its own."""
     boxes, count = np.empty(given.shape), len(annotations) - 1
-    group, starts, near_flags = np.empty(count, np.int64), np.empty(count + 1, np.int64), np.zeros(count, np.bool_)
+    spans, starts = np.empty(count, _SPAN), np.empty(count + 1, np.int64)
     fields, groups = given.shape[1], 0
     for at in range(len(shapes)):
         copy_box(pointer(given, 0), shapes[at].source * fields, 1, pointer(boxes, 0), at * fields, 1, fields)
@@ -129,13 +135,17 @@ def _scene(images: Records, annotations: Records, shapes: Records, given: Floats
         first, last, flagged = image.first_annotation, image.first_annotation + image.viewers, False
         for at in range(annotations[first].first_shape, annotations[last].first_shape):
             flagged |= shapes[at].ignore
+        is_one_group = rule.between_peers and not image.has_gold
         for at in range(first, last):
-            if at == first or image.has_gold or not between_peers:
+            if at == first or not is_one_group:
                 starts[groups] = annotations[at].first_shape
                 groups += 1
-            group[at], near_flags[at] = groups - 1, flagged
+            span, own_end = spans[at], annotations[at + 1].first_shape
+            span.start = own_end if image.has_gold and not rule.for_review else 0
+            span.stop = annotations[last].first_shape if is_one_group or (image.has_gold and at == first) else own_end
+            span.floor = 0.0 if flagged or rule.tolerance > 0.0 else rule.floor
     starts[groups] = len(shapes)
-    return _Scene(images, annotations, shapes, boxes, tree_over(boxes, starts[: groups + 1]), group, near_flags)
+    return _Scene(shapes, boxes, tree_over(boxes, starts[: groups + 1]), spans)
 
 
 @kernel
@@ -155,17 +165,17 @@ def find_overlaps(
     images, annotations, shapes, tied = arranged(
         nesting, columns, label_keys, id_keys, rule.gold, rule.against_gold, rule.between_peers, rule.for_review
     )
-    comparisons, edges = annotations[-1].first_comparison, np.empty(3 * len(shapes), EDGE)
+    comparisons, edges = annotations[-1].first_comparison, np.empty(3 * len(shapes) + AT_ONCE, EDGE)
     state = np.zeros(3, np.int64)
     state[2], held = comparisons * _COMPARISON_WORK, comparisons * COMPARISON_VALUES
     if len(shapes) and held <= rule.max_values:
-        scene = _scene(images, annotations, shapes, boxes, rule.between_peers)
+        scene = _scene(images, annotations, shapes, boxes, rule)
         found = np.empty(search_space(scene.tree), np.int64)
         while True:
             _search_on(scene, rule, found, edges, state)
             if state[0] == len(shapes) or state[2] > rule.max_work or held + state[1] * EDGE_VALUES > rule.max_values:
                 break
-            most = (rule.max_values - held) // EDGE_VALUES + 2 * len(shapes) + 1
+            most = (rule.max_values - held) // EDGE_VALUES + len(shapes) + AT_ONCE
             larger = np.empty(min(4 * len(edges), most), EDGE)
             for at in range(state[1]):
                 larger[at] = edges[at]

@@ -90,7 +90,7 @@ def overlaps_of(
     first_annotation = table.first_annotation[span[0] : span[1] + 1]
     first, last = first_annotation.item(0), first_annotation.item(-1)
     start, stop = table.first_shape.item(first), table.first_shape.item(last)
-    shapes = prepare_shapes(table, slice(start, stop))
+    shapes = prepare_shapes(table, slice(start, stop), not scope.for_review)
     nesting = first_annotation, table.first_shape[first : last + 1], table.labeler[first:last]
     columns = table.label[start:stop], table.ignore[start:stop], shapes.traits
     most = min(budget.max_values, _SHARED_VALUES if shared else _MOST_VALUES)

@@ -40,7 +40,9 @@ def given_at(table: Table, group: ShapeGroup, rows: Any, shapes: Ints | slice) -
     return GivenRows(rows, convention, ())
 
 
-def _prepare_part(table: Table, given: GivenRows, shapes: Ints | slice, shape: Shape) -> tuple[Floats, Records]:
+def _prepare_part(
+    table: Table, given: GivenRows, shapes: Ints | slice, shape: Shape, sizes_only: bool
+) -> tuple[Floats, Records]:
     own_shape = given.convention.shape
     try:
         boxes = prepare(given, own_shape)
@@ -48,20 +50,20 @@ def _prepare_part(table: Table, given: GivenRows, shapes: Ints | slice, shape: S
         raise InputError(table.shape_loc(int(_places(shapes)[int(error.loc[0])])), error.msg, error.type) from None
     # A polygon is known by its centroid.
     numbers = np.array(boxes[:, :4]) if own_shape == "polygon" else given.rows
-    return boxes if own_shape == shape else prepare(given, shape), shape_traits(numbers, boxes)
+    return boxes if own_shape == shape else prepare(given, shape), shape_traits(numbers, boxes, sizes_only)
 
 
-def prepare_shapes(table: Table, shapes: Ints | slice) -> PreparedShapes:
+def prepare_shapes(table: Table, shapes: Ints | slice, sizes_only: bool = False) -> PreparedShapes:
     """`shapes` rise, and there is at least one unless the table has a single group."""
     if len(table.groups) == 1:
         given = given_at(table, table.groups[0], table.groups[0].rows[shapes], shapes)
         shape = given.convention.shape
-        return PreparedShapes(*_prepare_part(table, given, shapes, shape), iou_loops(shape)[0])
+        return PreparedShapes(*_prepare_part(table, given, shapes, shape, sizes_only), iou_loops(shape)[0])
     places, shape = _places(shapes), common_shape(table)
     traits, parts, positions = np.empty(len(places), TRAITS), [], []
     for group, own, rows in table.parts_at(places):
         part, traits[own] = _prepare_part(
-            table, given_at(table, group, group.rows[rows], places[own]), places[own], shape
+            table, given_at(table, group, group.rows[rows], places[own]), places[own], shape, sizes_only
         )
         parts.append(part)
         positions.append(own)

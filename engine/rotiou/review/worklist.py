@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from rotiou.cpu.ordering import group_by
 from rotiou.cpu.ranking import best_first
-from rotiou.cpu.tree import group_by
 from rotiou.inputs.arrays import Floats, Ints, name_order, offsets_of, ranges_of
 from rotiou.review.attributes import Attribute
 from rotiou.review.conflicts import CONFLICT_TYPES, HEADING, MISSING
