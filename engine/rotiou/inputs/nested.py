@@ -83,10 +83,11 @@ def _walk_plain(images: Sequence[Any]) -> _Walked | None:
             annotations += own
             labelers += names
         boxes += [one["boxes"] for one in annotations]
-        fields.update(*map(dict.keys, annotations))
+        fields.update(*annotations)
     except (TypeError, LookupError, AttributeError):
         return None
-    return walked if fields <= _ANNOTATION_FIELDS and {*map(type, image_ids + labelers)} <= {str, int} else None
+    is_plain = fields <= _ANNOTATION_FIELDS and all_are(annotations, dict)
+    return walked if is_plain and {*map(type, image_ids + labelers)} <= {str, int} else None
 
 
 def _walk(images: Sequence[Any]) -> _Walked:
@@ -163,12 +164,14 @@ def _column(
 def _class_numbers(walked: _Walked, counts: list[int]) -> Ints | None:
     """The labels as one array, if each annotation has them as an array or a list of integers."""
     column: list[Any] = [annotation.get("labels") for annotation in walked.annotations]
-    if {*map(type, column)} == {list} and list(map(len, column)) == counts:
+    if all_are(column, list) and list(map(len, column)) == counts:
         labels = flattened(column)
         numbers = packed(labels, "q") if type(labels[0]) is int and all_are(labels, int) else None
         return None if numbers is None else numbers.view(np.int64)
-    arrays = [own for own in column if type(own) is np.ndarray and own.ndim == 1 and own.dtype.kind == "i"]
-    return np.concatenate(arrays, dtype=np.int64) if list(map(len, arrays)) == counts else None
+    if not all_are(column, np.ndarray) or any(kind.kind != "i" for kind in {own.dtype for own in column}):
+        return None
+    is_flat = [own.ndim for own in column].count(1) == len(column)
+    return np.concatenate(column, dtype=np.int64) if is_flat and list(map(len, column)) == counts else None
 
 
 def _names(values: list[Any]) -> list[Name]:

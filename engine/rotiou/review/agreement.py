@@ -18,19 +18,20 @@ from rotiou.review.angle_check import sampled_part, suspect_angles
 from rotiou.review.attributes import attribute_score, coded_attributes, nominal_alpha
 from rotiou.review.explanations import reasons_for_nulls, some
 from rotiou.review.intervals import part_scores
-from rotiou.review.merging import Lists, Tallies
+from rotiou.review.merging import Tallies
 from rotiou.review.plans import Plan, tally, tally_parts
 from rotiou.review.report import Agreement, Section
 from rotiou.review.rules import as_scored, labeler_code, match_rule, unused_labels
 from rotiou.review.runs import Scope, name_keys
 from rotiou.review.shapes import check_shapes, headings
 from rotiou.review.verdicts import give_verdicts
-from rotiou.review.worklist import LazyConflicts, image_scores, in_order, listed_conflicts, worst_first
+from rotiou.review.worklist import LazyConflicts, image_scores, in_order, worst_first
 from rotiou.runtime.budget import current_budget
 from rotiou.runtime.collector import collector_paused
 from rotiou.table import Table
 
 SECTIONS: frozenset[Section] = frozenset(get_args(Section))
+_NO_SECTIONS, _IMAGES, _WORKLIST = frozenset[Section](), frozenset({"images"}), frozenset({"images", "conflicts"})
 _STEPS: dict[Section, int] = {
     "class_alpha": scoring.ALPHA,
     "thresholds": scoring.SWEEP,
@@ -39,8 +40,8 @@ _STEPS: dict[Section, int] = {
     "images": scoring.FIND,
     "conflicts": scoring.FIND | scoring.LIST,
 }
-# A report of fewer leaves the host's collector alone.
-_MANY_RECORDS = 500
+# A project of fewer shapes and comparisons leaves the host's collector alone.
+_MANY_RECORDS = 3000
 
 
 def _as_sections(include: Any) -> frozenset[Section]:
@@ -95,19 +96,17 @@ def _add_attributes(report: Agreement, plan: Plan, tallies: Tallies) -> None:
             report.warnings.append(f"The attribute {score.name!r} is not compared for {names}, who never give it.")
 
 
-def _add_worklist(report: Agreement, plan: Plan, lists: Lists, wanted: frozenset[Section], lazy: bool) -> None:
-    orders = worst_first(plan.table, lists)
+def _add_worklist(report: Agreement, plan: Plan, tallies: Tallies, wanted: frozenset[Section], lazy: bool) -> None:
+    table, lists, written = plan.table, tallies.lists, tallies.written
+    image_order, conflict_order = worst_first(table, lists)
     if "images" in wanted:
-        ids, images = plan.table.image_ids, lists.images
-        if orders:
-            ids, images = in_order(ids, orders[0]), images.take(orders[0])
-        report.images = image_scores(ids, images)
-    if "conflicts" in wanted and lazy:
-        order = orders[1] if orders else None
-        report.conflicts = LazyConflicts(plan.table, lists, order, plan.headings, plan.attributes)  # type: ignore[assignment]
+        images = written.images if "images" in plan.written else image_scores(table.image_ids, lists.images)
+        report.images = in_order(images, image_order)
+    if "conflicts" in plan.written:
+        report.conflicts = in_order(written.conflicts, conflict_order)
     elif "conflicts" in wanted:
-        conflicts = listed_conflicts(plan.table, lists.conflicts, lists.parties, plan.headings, plan.attributes)
-        report.conflicts = in_order(conflicts, orders[1]) if orders else conflicts
+        conflicts = LazyConflicts(table, lists, conflict_order, plan.headings, plan.attributes)
+        report.conflicts = conflicts if lazy else list(conflicts)  # type: ignore[assignment]
 
 
 def _finish(
@@ -141,7 +140,7 @@ def _finish(
     if "attributes" in wanted:
         _add_attributes(report, plan, tallies)
     if "images" in wanted or "conflicts" in wanted:
-        _add_worklist(report, plan, lists, wanted, lazy)
+        _add_worklist(report, plan, tallies, wanted, lazy)
     compared = boxes > 0 or np.any((lists.images["viewers"] > 1) & (lists.images["has_gold"] | scope.between_peers))
     report.warnings += reasons_for_nulls(report, wanted, scope.between_peers, bool(compared))
     return report
@@ -186,16 +185,15 @@ def agreement(
     if turn >= 0:
         check_shapes(table)
     facing = headings(table) if turn >= 0 else None
-    plan = Plan(table, scope, rule, name_keys(table.label_names), attributes, facing, turn, steps, current_budget())
-    if parts is None or not table.image_ids:
-        tallies = tally(plan)
-    else:
-        tallies, plan = tally_parts(plan, parts)
-    if len(tallies.lists.images) + len(tallies.lists.conflicts) + len(tallies.keyed.pairs) < _MANY_RECORDS:
-        report = _finish(plan, tallies, wanted, target, parts, lazy_conflicts)
+    label_keys = name_keys(table.label_names)
+    written = wanted & (_NO_SECTIONS if parts is not None else _IMAGES if lazy_conflicts else _WORKLIST)
+    plan = Plan(table, scope, rule, label_keys, attributes, facing, turn, steps, written, current_budget())
+    tallies, plan = tally_parts(plan, parts) if parts is not None and table.image_ids else (None, plan)
+    if tallies is None and len(table.label) + len(table.labeler) * len(table.labeler_names) < _MANY_RECORDS:
+        report = _finish(plan, tally(plan), wanted, target, parts, lazy_conflicts)
     else:
         with collector_paused():
-            report = _finish(plan, tallies, wanted, target, parts, lazy_conflicts)
+            report = _finish(plan, tallies or tally(plan), wanted, target, parts, lazy_conflicts)
     if label_map:
         report.warnings += unused_labels("label_map", label_map, given)
     if label_thresholds:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rotiou.cpu.ordering import group_by
 from rotiou.inputs.arrays import Ints
 from rotiou.review.conflicts import CONFLICT_TYPES, WRONG_LABEL
 from rotiou.review.objects import Objects
@@ -46,10 +47,14 @@ def _set_party(party: Records, run: Run, shape: int, first_shape: int) -> None:
 
 @stage
 def list_conflicts(run: Run, findings: Records, objects: Objects, start: tuple[int, int]) -> tuple[Records, Records]:
-    """`start` is the run's first image and its first shape in the table."""
+    """Image by image. `start` is the run's first image and its first shape in the table."""
+    images = np.empty(len(findings), np.int64)
+    for at, finding in enumerate(findings):
+        images[at] = run.annotations[finding.annotation].image
     conflicts, parties = np.empty(len(findings), CONFLICT), np.empty(party_room(run, findings, objects), PARTY)
     count = 0
-    for at, finding in enumerate(findings):
+    for at, index in enumerate(group_by(images, len(run.images))[0]):
+        finding = findings[index]
         conflict, annotation, first = conflicts[at], run.annotations[finding.annotation], count
         if finding.shape < 0:
             gap = parties[count]

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rotiou.cpu.ordering import distinct
-from rotiou.inputs.arrays import NO_INTS, Flags, Floats, Ints
+from rotiou.inputs.arrays import NO_INTS, Flags, Floats, Ints, flattened
 from rotiou.review.records import Records
+from rotiou.review.report import Conflict, ImageScore
 from rotiou.runtime.compiling import kernel
 
 _LEAST_BYTES = 32 << 20
@@ -51,11 +52,19 @@ class AttributeSums(NamedTuple):
     coincidences: Records  # By value.
 
 
+class Written(NamedTuple):
+    """Of `Lists`, as the report has them, where the plan writes them run by run."""
+
+    images: list[ImageScore]
+    conflicts: list[Conflict]
+
+
 class Tallies(NamedTuple):
     sums: Sums
     keyed: KeyedSums
     lists: Lists
     attributes: list[AttributeSums]
+    written: Written
 
     def size(self) -> int:
         return sum(column.nbytes for part in (*self[:3], *self.attributes) for column in part)
@@ -102,7 +111,7 @@ def _added_counts(parts: Sequence[Ints]) -> Ints:
 def merged(parts: list[Tallies]) -> Tallies:
     if len(parts) == 1:
         return parts[0]
-    sums, keyed, lists, attributes = (list(zip(*column, strict=True)) for column in zip(*parts, strict=True))
+    sums, keyed, lists, attributes, written = (list(zip(*column, strict=True)) for column in zip(*parts, strict=True))
     keys, places = distinct(np.concatenate(keyed[0]))
     by_pair = _added(keyed[1], places, len(keys)), _added(keyed[2], places, len(keys))
     return Tallies(
@@ -110,6 +119,7 @@ def merged(parts: list[Tallies]) -> Tallies:
         KeyedSums(keys, *by_pair, *map(_added_counts, keyed[3:])),
         Lists(*map(_joined, lists)),
         [AttributeSums(*map(_added, zip(*runs, strict=True))) for runs in attributes],
+        Written(*map(flattened, written)),
     )
 
 

@@ -11,11 +11,14 @@ from rotiou.joining import joined, without_images
 from rotiou.parts import Parts
 from rotiou.review import scoring
 from rotiou.review.attributes import Attribute, recoded, sum_attribute
-from rotiou.review.merging import KeyedSums, Lists, Sums, Tallies, folded, merged
+from rotiou.review.merging import KeyedSums, Lists, Sums, Tallies, Written, folded, merged
+from rotiou.review.report import Section
 from rotiou.review.rules import MatchRule
 from rotiou.review.runs import REMEDY, WORK_FOR_A_COST, Scope, dense_in_turn, overlaps_of, split_into_runs
 from rotiou.review.shapes import headings
+from rotiou.review.worklist import image_scores, listed_conflicts
 from rotiou.runtime.budget import Budget, current_budget
+from rotiou.runtime.collector import sweep_new_objects
 from rotiou.runtime.threads import in_slices
 from rotiou.table import Table
 
@@ -36,6 +39,7 @@ class Plan(NamedTuple):
     headings: Floats | None
     max_turn: float  # Negative for none.
     steps: int
+    written: frozenset[Section]  # Run by run, so that one thread makes objects while another is in a kernel.
     budget: Budget
 
 
@@ -66,7 +70,13 @@ def _score(plan: Plan, span: tuple[int, int], shared: bool = False) -> Tallies:
     budget.hold(values, REMEDY)
     compared = plan.attributes if plan.steps & scoring.MATCHES else ()
     by_attribute = [sum_attribute(attribute, found.shapes, matches, budget) for attribute in compared]
-    return Tallies(Sums(*sums), KeyedSums(*keyed), Lists(*lists), by_attribute)
+    written = Written(
+        image_scores(table.image_ids[span[0] : span[1]], lists[0]) if "images" in plan.written else [],
+        listed_conflicts(table, *lists[3:], plan.headings, plan.attributes) if "conflicts" in plan.written else [],
+    )
+    if plan.written:
+        sweep_new_objects()
+    return Tallies(Sums(*sums), KeyedSums(*keyed), Lists(*lists), by_attribute, written)
 
 
 def _check_held(budget: Budget, held: Tallies) -> None:

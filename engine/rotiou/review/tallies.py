@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from rotiou.cpu.ordering import distinct
+from rotiou.geometry.scalars import clamp, greater
 from rotiou.inputs.arrays import Floats, Ints
 from rotiou.review.comparisons import Comparisons, excused_side
 from rotiou.review.objects import Objects, plurality
@@ -86,32 +87,38 @@ def by_pair(comparisons: Records, labeler_count: int) -> tuple[Ints, Records, In
     return keys, pairs, places
 
 
+@helper
+def _bounded(value: float) -> float:
+    return clamp(value, -1e3, 1e3)
+
+
 @stage
 def sum_differences(
     run: Run, compared: Comparisons, comparisons: Records, places: Ints, pair_count: int, boxes: Floats
 ) -> np.ndarray:
     """`boxes` are the prepared shapes as they were given. Each starts with its centre, as an anchor and an offset."""
-    sums, own = np.zeros((pair_count, DIFFERENCES), np.complex128), np.empty(DIFFERENCES)
+    sums = np.zeros((pair_count, DIFFERENCES), np.complex128)
     for at, one in enumerate(comparisons):
-        for column in range(DIFFERENCES):
-            own[column] = 0.0
-        sign = 1.0 if one.first_labeler < one.second_labeler else -1.0
-        for edge in compared.edges[compared.starts[at] : compared.starts[at + 1]]:
+        paired = turned = log_size = turn = across = down = x = y = 0.0
+        squares = 0.0, 0.0, 0.0, 0.0
+        for index in range(compared.starts[at], compared.starts[at + 1]):
+            edge = compared.edges[np.uint64(index)]
             if edge.kind < MATCH:
                 continue
             u, v = run.shapes[edge.u], run.shapes[edge.v]
-            x = (boxes[u.source, 0] - boxes[v.source, 0]) + (boxes[u.source, 2] - boxes[v.source, 2])
-            y = (boxes[u.source, 1] - boxes[v.source, 1]) + (boxes[u.source, 3] - boxes[v.source, 3])
-            size_u, size_v, turn = max(u.size, 1e-300), max(v.size, 1e-300), u.angle - v.angle
-            has_angles, scale = not math.isnan(turn), 2 / (size_u + size_v)
-            turn = turn - 90.0 * np.rint(turn / 90.0) if has_angles else 0.0
-            own[PAIRED], own[TURNED], own[X], own[Y] = own[PAIRED] + 1, own[TURNED] + has_angles, own[X] + x, own[Y] + y
-            for place, value in enumerate((math.log(size_u / size_v), turn, x * scale, y * scale)):
-                bounded = max(min(value, 1e3), -1e3)
-                own[LOG_SIZE + place] += bounded
-                own[SQUARES + place] += bounded * bounded
+            dx = (boxes[u.source, 0] - boxes[v.source, 0]) + (boxes[u.source, 2] - boxes[v.source, 2])
+            dy = (boxes[u.source, 1] - boxes[v.source, 1]) + (boxes[u.source, 3] - boxes[v.source, 3])
+            size_u, size_v, gap = greater(u.size, 1e-300), greater(v.size, 1e-300), u.angle - v.angle
+            has_angles, scale = not math.isnan(gap), 2 / (size_u + size_v)
+            gap = gap - 90.0 * np.rint(gap * (1 / 90)) if has_angles else 0.0
+            a, b, c = _bounded(math.log(size_u / size_v)), _bounded(dx * scale), _bounded(dy * scale)
+            paired, turned, x, y = paired + 1, turned + has_angles, x + dx, y + dy
+            log_size, turn, across, down = log_size + a, turn + gap, across + b, down + c
+            squares = squares[0] + a * a, squares[1] + gap * gap, squares[2] + b * b, squares[3] + c * c
+        sign, row = 1.0 - 2.0 * (one.first_labeler > one.second_labeler), np.uint64(places[at])
+        own = paired, turned, sign * log_size, sign * turn, sign * across, sign * down, sign * x, sign * y, *squares
         for column in range(DIFFERENCES):
-            sums[places[at], column] += exact(sign * own[column] if LOG_SIZE <= column <= Y else own[column])
+            sums[row, column] += exact(own[column])
     return sums
 
 

@@ -43,16 +43,18 @@ def _image_order(ids: list[Any], images: Records) -> Ints:
     return order
 
 
-def worst_first(table: Table, lists: Lists) -> tuple[Ints, Ints] | None:
+def worst_first(table: Table, lists: Lists) -> tuple[Ints, Ints] | tuple[None, None]:
     """The order in which to review the images, and the conflicts. None if that is the order that they have."""
     if (count := len(table.image_ids)) < 2:
-        return None
+        return None, None
     order, rank = _image_order(table.image_ids, lists.images), np.empty(count, np.int64)
     rank[order] = np.arange(count)
     return order, group_by(rank[lists.conflicts["image"]], count)[0]
 
 
-def in_order(records: list[Any], order: Ints) -> list[Any]:
+def in_order(records: list[Any], order: Ints | None) -> list[Any]:
+    if order is None:
+        return records
     return np.fromiter(records, object, len(records)).take(order).tolist()  # type: ignore[no-any-return]
 
 
