@@ -12,6 +12,7 @@ from rotiou_service.exports import score_project
 from tests.exports.saving import SQUARE, annotations, counts, only, read, zipped
 
 COMMAS = SQUARE.replace(" ", ",")
+TABS = SQUARE.replace(" ", "\t")
 FRACTIONS = "0.1 0.1 0.5 0.1 0.5 0.5 0.1 0.5"
 HEXAGON = "10,10,30,5,50,10,50,50,30,55,10,50"
 
@@ -21,6 +22,11 @@ HEXAGON = "10,10,30,5,50,10,50,50,30,55,10,50"
     [
         ("a.txt", f"{SQUARE} storage tank 0.8", None, {"labels": ["storage tank"], "scores": [0.8]}),
         ("a.txt", f"{SQUARE} Boeing 737 1", None, {"labels": ["Boeing 737"], "ignore": [True]}),
+        ("a.txt", f"{SQUARE} Ship", None, {"labels": ["Ship"]}),
+        ("a.txt", TABS, None, {"labels": ["text"]}),
+        ("a.txt", f"{TABS}\tship", None, {"labels": ["ship"]}),
+        ("a.txt", f"{TABS}\tShip\t1", None, {"labels": ["Ship"], "ignore": [True]}),
+        ("a.txt", f"{TABS}\tEXIT", "icdar", {"labels": ["text"], "attributes": [{"text": "EXIT"}]}),
         ("a.txt", f"{COMMAS},ship,1", None, {"labels": ["ship"], "ignore": [True]}),
         ("a.txt", f"3 {FRACTIONS} 0.9 17", None, {"labels": ["3"], "scores": [0.9], "ids": ["track 17"]}),
         ("a.txt", f"3 {FRACTIONS} 0.9 1", None, {"scores": [0.9], "ids": ["track 1"]}),
@@ -80,7 +86,11 @@ def test_curved_text(name, line):
         (f"{SQUARE} ship 0.9 0.4", "line 1: .*--columns"),
         (f"{SQUARE} ship 31 0\n{SQUARE} ship 32 0", "ends in a number"),
         ("".join(f"{SQUARE} word{at}\n" for at in range(30)), "transcripts"),
+        (f"{TABS}\tGenaxis Theatre\n{TABS}\t[06]", "classes or transcripts"),
+        (f"{TABS}\t###\n{TABS}\texit\n{TABS}\texit", "classes or transcripts"),
+        ("".join(f"{SQUARE} {word}\n" for word in ("EXIT", "Gate", "Sale!", "to", "###")), "classes or transcripts"),
         ("image;cx;cy;w;h\na;1.234;200;30;40", "thousands"),
+        ("1.189;350;1185;327;1246;316;1249;340", "thousands"),
         ("image,class,cx,cy,w,h\na,ship,10,20,30,40\nTotal,,10,20,30,40", "line 3: .*totals"),
         (f"{SQUARE} 0.87", "--columns"),
         (f"3 {SQUARE}", "class_first"),

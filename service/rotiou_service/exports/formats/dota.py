@@ -7,17 +7,22 @@ from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import Format, Writer, Writing
 from rotiou_service.exports.label_files import label_files
 from rotiou_service.exports.rows.columns import LAYOUTS
+from rotiou_service.exports.rows.endings import check_endings
 from rotiou_service.exports.rows.reader import read_rows
 from rotiou_service.exports.rows.text import Text, leading_numbers
 from rotiou_service.exports.values import number, some
 from rotiou_service.options import option
 
 _NUMBERED_CLASS = re.compile(r"(.+?)( [0-9]+)+")
-_MANY_CLASSES = 20
+_MANY_CLASSES, _SEVERAL_CLASSES = 20, 5
+
+
+def _has_titles(text: Text) -> bool:
+    return any(title.lower().startswith(("imagesource:", "gsd:")) for title in text.titles)
 
 
 def _recognises(export: Export, text: Text) -> bool:
-    if any(title.lower().startswith(("imagesource:", "gsd:")) for title in text.titles):
+    if _has_titles(text):
         return True
     if not text.sample:
         return False
@@ -45,6 +50,14 @@ def _check_classes(export: Export) -> None:
     raise export.error(f"{doubt}; if they are classes as they stand, set {option('kind')} to dota", "ambiguous")
 
 
+def _check_for_transcripts(export: Export, text: Text) -> None:
+    """On lines without a flag or a confidence. Spaces speak for DOTA, and tabs for neither."""
+    rows = (fields[8:] for _, fields in text.sample)
+    if endings := [" ".join(rest) for rest in rows if rest and not (rest[1:] and 0 <= number(rest[-1]) <= 2)]:
+        has_tabs = "\t" in text.lines[text.sample[0][0] - 1].strip()
+        check_endings(export, endings, as_classes=True, least=1 if has_tabs else _SEVERAL_CLASSES)
+
+
 def _read(export: Export, text: Text) -> None:
     """Beside other confidences, a 1 is no difficult flag."""
     has_scores = any(len(fields) > 9 and "." in fields[-1] and 0 < number(fields[-1]) < 1 for _, fields in text.rows())
@@ -53,6 +66,8 @@ def _read(export: Export, text: Text) -> None:
         if "dota_lines" not in export.kept:
             export.defer(lambda: _check_classes(export))
         export.kept["dota_lines"] = export.kept.get("dota_lines", 0) + len(text.lines)
+        if not _has_titles(text):
+            _check_for_transcripts(export, text)
 
 
 def _write(writing: Writing) -> dict[str, bytes]:

@@ -1,15 +1,14 @@
 """ICDAR 2015 and its relatives: a text file for each image, with an outline and a transcript a line."""
 
 import re
-from collections import Counter
 
 from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import Format
 from rotiou_service.exports.rows.columns import LAYOUTS
+from rotiou_service.exports.rows.endings import check_endings
 from rotiou_service.exports.rows.reader import TEXT_PREFIX, read_rows
 from rotiou_service.exports.rows.text import Text, are_fractions, leading_numbers
-from rotiou_service.exports.values import number, some
-from rotiou_service.options import option
+from rotiou_service.exports.values import number
 
 _SCRIPTS = {"Arabic", "Latin", "Chinese", "Japanese", "Korean", "Bangla", "Hindi", "Symbols", "Mixed", "None"}
 
@@ -29,8 +28,9 @@ def _recognises(export: Export, text: Text) -> bool:
         return False
     (at, first), rows = text.sample[0], (fields for _, fields in text.sample)
     is_named = TEXT_PREFIX.search(export.stem) is not None
-    # With tabs for commas, only its name and its lack of a difficult flag tell a file from DOTA's.
-    if text.separator is None and not (is_named and text.lines[at - 1].count("\t") >= 7 and not _is_dota(first)):
+    # With tabs for commas, only its name or its lack of classes tells a file from DOTA's.
+    is_no_dota = not _is_dota(first) if is_named else all(len(fields) == 8 for _, fields in text.sample)
+    if text.separator is None and not (text.lines[at - 1].count("\t") >= 7 and is_no_dota):
         return False
     numbers = leading_numbers(first[:8])
     if len(numbers) < 8 or (are_fractions(numbers[1:]) and not all(map(float.is_integer, numbers))):
@@ -64,31 +64,12 @@ def _layout(text: Text) -> str:
     return "icdar_scores" if has_scores else "icdar"
 
 
-def _check_for_classes(export: Export, endings: Counter[str]) -> None:
-    """Were they classes, a wrong class would match. Transcripts vary, or have capitals, commas or ICDAR's ###."""
-    if not endings or any("###" in one or re.search(r",\s*[^\W\d]", one) for one in endings):
-        return
-    are_numbers = all(re.fullmatch(r"[-+.,\d\s]+", one) for one in endings)
-    if (
-        are_numbers
-        or 2 * len(endings) <= endings.total()
-        or all(re.fullmatch(r"[a-z][-a-z_ ]*", one) for one in endings)
-    ):
-        raise export.error(
-            f"Lines end in {some(endings)}, which may be classes or transcripts. Set {option('columns')} to dota for "
-            "classes, to icdar for transcripts, or else to the names of the columns",
-            "ambiguous",
-        )
-
-
 def _read(export: Export, text: Text) -> None:
     layout = _layout(text)
     read_rows(export, text, LAYOUTS[layout])
     if layout == "icdar" and export.reading.options.kind is None and not TEXT_PREFIX.search(export.stem):
-        if "endings" not in export.kept:
-            export.kept["endings"] = Counter()
-            export.defer(lambda: _check_for_classes(export, export.kept["endings"]))
-        export.kept["endings"].update(",".join(fields[8:]).strip() for _, fields in text.sample if fields[8:])
+        endings = (",".join(fields[8:]).strip() for _, fields in text.sample if fields[8:])
+        check_endings(export, endings, as_classes=False)
 
 
 FORMAT = Format("text", _recognises, _read, lists_images=False)

@@ -132,10 +132,10 @@ class Text:
 
 
 def grouped_thousands(cells: list[str]) -> str | None:
-    """One such as 1.024, if these are the only cells with a dot, and none is as large without one."""
+    """One such as 1.024, if these are the only cells with a dot, and they stand among hundreds."""
     dotted = [cell for cell in cells if "." in cell]
     plain = [cell.strip() for cell in cells if "." not in cell]
-    is_grouped = all(map(_THOUSANDS_WITH_DOT.search, dotted)) and max(map(len, plain), default=0) == 3
+    is_grouped = all(map(_THOUSANDS_WITH_DOT.search, dotted)) and max(map(len, plain), default=0) >= 3
     return dotted[0] if dotted and is_grouped else None
 
 
