@@ -69,12 +69,13 @@ def test_threads_score_dense_images_one_at_a_time(monkeypatch, set_threads):
     project = [one_image(A=heap, B=heap)[0] | {"id": id} for id in range(8)]
     whole = rotiou.agreement(project, format="opencv"), rotiou.consensus(project, format="opencv")
 
-    def watched(*arguments):
-        busy.append(1)
-        time.sleep(0.01)
-        most_busy.append(len(busy))
-        busy.pop()
-        return score_run(*arguments)
+    def watched(given, id_keys, options, *more):
+        if options[-1] > runs._SHARED_VALUES:
+            busy.append(1)
+            time.sleep(0.01)
+            most_busy.append(len(busy))
+            busy.pop()
+        return score_run(given, id_keys, options, *more)
 
     monkeypatch.setattr(scoring, "score_run", watched)
     monkeypatch.setattr(plans, "WORK_FOR_A_COST", 10**6)

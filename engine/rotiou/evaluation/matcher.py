@@ -10,7 +10,7 @@ from rotiou.geometry.scalars import greater
 from rotiou.inputs.arrays import Flags, Floats, Ints
 from rotiou.inputs.scoring import TOLERANCE
 from rotiou.review.overlaps import share_inside
-from rotiou.review.records import Records, Run, record
+from rotiou.review.records import Found, Records, Run, record
 from rotiou.runtime.compiling import helper, kernel, stage
 
 # What a detection is at the first threshold, if it is false. A higher type takes precedence. One bit says that a
@@ -129,7 +129,7 @@ def _explain(run: Run, rule: _Rule, numbers: Ints, outcomes: Records) -> None:
 
 @kernel
 def match_run(
-    found: tuple[Records, Records, Records, Records],
+    found: Found,
     settings: tuple[Floats, int, int, Floats],
     ranks: Ints,
     numbers: Ints,

@@ -10,9 +10,8 @@ from rotiou.evaluation.matcher import OUTCOME, STRAY, match_run
 from rotiou.evaluation.protocols import FIRST_FREE, Settings
 from rotiou.inputs.arrays import Ints
 from rotiou.review.records import Records
-from rotiou.review.runs import WORK_FOR_A_COST, Scope, dense_in_turn, name_keys, overlaps_of, split_into_runs
+from rotiou.review.runs import Scope, Search, each_run, name_keys, search_run, shapes_of
 from rotiou.runtime.budget import current_budget
-from rotiou.runtime.threads import in_slices
 from rotiou.table import Table
 
 
@@ -76,16 +75,14 @@ def match_table(table: Table, gold: int, settings: Settings, max_detections: int
         left_out[_beyond(max_detections, table, np.concatenate(list(by_model.values())))] = True
     truths, numbers = np.flatnonzero((labeler == gold) & ~table.ignore), np.full(count, -1)
     numbers[truths] = np.arange(len(truths))
-    scope, label_keys, budget = Scope(gold, True, False, False), name_keys(table.label_names), current_budget()
-    (spans, cost), outcomes = split_into_runs(table, scope), np.empty(count, OUTCOME)
+    search = Search(table, Scope(gold, True, False, False), STRAY, 0.0, name_keys(table.label_names), current_budget())
+    outcomes = np.empty(count, OUTCOME)
 
     def match_one(span: tuple[int, int], shared: bool) -> None:
-        fields, _, own = overlaps_of(table, span, scope, (STRAY, 0.0), label_keys, budget, shared)
-        match_run(fields, settings[:4], ranks[own], numbers[own], left_out[own], outcomes[own])
+        own = shapes_of(table, span)
+        match_run(
+            search_run(search, span, shared), settings[:4], ranks[own], numbers[own], left_out[own], outcomes[own]
+        )
 
-    def match_some(first: int, last: int) -> None:
-        for span in spans[first:last]:
-            dense_in_turn(match_one, span)
-
-    in_slices(match_some, len(spans), cost * WORK_FOR_A_COST)
+    each_run(table, search.scope, match_one)
     return Matched(table, outcomes, truths, by_model)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from itertools import accumulate, chain, compress
 from typing import Any, NamedTuple, NoReturn
 
@@ -168,10 +169,11 @@ def _class_numbers(walked: _Walked, counts: list[int]) -> Ints | None:
         labels = flattened(column)
         numbers = packed(labels, "q") if type(labels[0]) is int and all_are(labels, int) else None
         return None if numbers is None else numbers.view(np.int64)
-    if not all_are(column, np.ndarray) or any(kind.kind != "i" for kind in {own.dtype for own in column}):
-        return None
-    is_flat = [own.ndim for own in column].count(1) == len(column)
-    return np.concatenate(column, dtype=np.int64) if is_flat and list(map(len, column)) == counts else None
+    with suppress(TypeError, ValueError):
+        if all_are(column, np.ndarray) and list(map(len, column)) == counts:
+            numbers = np.concatenate(column, casting="no")
+            return numbers.astype(np.int64, copy=False) if numbers.ndim == 1 and numbers.dtype.kind == "i" else None
+    return None
 
 
 def _names(values: list[Any]) -> list[Name]:

@@ -2,10 +2,8 @@
 
 from rotiou.geometry.scalars import clamp, minus, ratio, squared
 from rotiou.inputs.arrays import Floats, Ints
-from rotiou.inputs.outlines import Outlines
 from rotiou.review.records import Records
-from rotiou.runtime.budget import Budget
-from rotiou.runtime.compiling import helper, kernel
+from rotiou.runtime.compiling import helper, routine
 
 Rings = tuple[Floats, Ints, Ints]  # Points, the first of each ring, and the first ring of each shape.
 
@@ -28,8 +26,10 @@ def _steps_to_reach(rings: Rings, corner: int, shape: int, tolerance: float) -> 
     return -1 - steps
 
 
-@kernel
-def _confirm(edges: Records, shapes: Records, rings: Rings, tolerance: float, max_work: int) -> int:
+@routine
+def confirm_closeness(edges: Records, shapes: Records, rings: Rings, tolerance: float, max_work: int) -> int:
+    """The search marked edges as `close` by their bounds alone. This clears the mark where the outlines are not, and
+    returns the work done."""
     (_, first_point, first_ring), work = rings, 0
     for edge in edges:
         u, v = shapes[edge.u].source, shapes[edge.v].source
@@ -39,9 +39,3 @@ def _confirm(edges: Records, shapes: Records, rings: Rings, tolerance: float, ma
                 steps = _steps_to_reach(rings, corner, other, tolerance)
                 edge.close, corner, work = steps > 0, corner + 1, work + abs(steps)
     return work
-
-
-def confirm_closeness(run: tuple[Records, ...], outlines: Outlines, tolerance: float, budget: Budget) -> None:
-    """The search marked edges as `close` by their bounds alone. This clears the mark where the outlines are not."""
-    rings = outlines.points, outlines.first_point, outlines.first_ring
-    budget.spend(_confirm(run[3], run[2], rings, tolerance, budget.work), remedy="leave tolerance out")

@@ -19,13 +19,12 @@ from rotiou.review.attributes import EMPTY, Attribute, coded_attributes, recoded
 from rotiou.review.records import Records
 from rotiou.review.report import Consensus, FusedImage, FusedObject, Member, Value
 from rotiou.review.rules import MatchRule, as_scored, labeler_code, match_rule
-from rotiou.review.runs import REMEDY, WORK_FOR_A_COST, Scope, dense_in_turn, name_keys, overlaps_of, split_into_runs
+from rotiou.review.runs import REMEDY, Scope, Search, each_run, name_keys, search_run, shapes_of
 from rotiou.review.shapes import given_at
 from rotiou.review.voting import commonest, vote
 from rotiou.review.worklist import named
 from rotiou.runtime.budget import current_budget
 from rotiou.runtime.collector import collector_paused
-from rotiou.runtime.threads import in_slices
 from rotiou.table import Table
 
 _KEPT, _REJECTED, _IGNORED = range(3)
@@ -37,22 +36,18 @@ class _Groups(NamedTuple):
 
 
 def _vote(table: Table, rule: MatchRule, gold: int) -> tuple[Records, _Groups]:
-    scope, label_keys, budget = Scope(gold, False, True, True), name_keys(table.label_names), current_budget()
-    spans, cost = split_into_runs(table, scope)
+    scope, budget = Scope(gold, False, True, True), current_budget()
+    search = Search(table, scope, rule.floor, rule.tolerance, name_keys(table.label_names), budget)
 
     def on_run(span: tuple[int, int], shared: bool) -> tuple[Records, Ints, Ints]:
-        found = overlaps_of(table, span, scope, (rule.floor, rule.tolerance), label_keys, budget, shared)
-        votes, members, starts, work = vote(found.fields, rule.thresholds, gold, budget.work)
+        votes, members, starts, work = vote(search_run(search, span, shared), rule.thresholds, gold, budget.work)
         budget.spend(work, remedy=REMEDY)
+        first_shape = shapes_of(table, span).start
         votes["image"] += span[0]
-        votes["central"] += found.shapes.start
-        return votes, members + found.shapes.start, starts[1:] - starts[:-1]
+        votes["central"] += first_shape
+        return votes, members + first_shape, starts[1:] - starts[:-1]
 
-    def on_some(first: int, last: int) -> list[tuple[Records, Ints, Ints]]:
-        return [dense_in_turn(on_run, span) for span in spans[first:last]]
-
-    slices = in_slices(on_some, len(spans), cost * WORK_FOR_A_COST)
-    votes, members, counts = map(np.concatenate, zip(*(run for runs in slices for run in runs), strict=True))
+    votes, members, counts = map(np.concatenate, zip(*each_run(table, scope, on_run), strict=True))
     return votes, _Groups(members, offsets_of(counts))
 
 

@@ -14,7 +14,8 @@ from rotiou.geometry.shapes import Bounds
 from rotiou.inputs.arrays import Flags, Floats, Ints
 from rotiou.inputs.scoring import TOLERANCE
 from rotiou.review.arranging import arranged
-from rotiou.review.records import EDGE, UNPAIRED, Records, record
+from rotiou.review.closeness import Rings, confirm_closeness
+from rotiou.review.records import EDGE, UNPAIRED, Found, Records, record
 from rotiou.runtime.compiling import helper, kernel, stage
 
 # In the budget's values of eight bytes, and in its steps of work.
@@ -24,6 +25,12 @@ _COMPARISON_WORK = 20
 _SPAN = record(start=np.int64, stop=np.int64, floor=float)
 # Pairs that are found before they are scored: whole runs, for the most part, that are still in the cache.
 _WAITING = 4 * RUN
+
+
+# A run's part of the table: its nesting, its shapes' columns, their prepared rows, a key for each label, and their
+# outlines if there is a tolerance.
+Given = tuple[tuple[Ints, Ints, Ints], tuple[Ints, Flags, Records], Floats, Ints, Rings]
+Options = tuple[int, bool, bool, bool, int, float, float, int, int]  # Of a `_Search`.
 
 
 class _Search(NamedTuple):
@@ -149,19 +156,12 @@ def _scene(images: Records, annotations: Records, shapes: Records, given: Floats
 
 
 @kernel
-def find_overlaps(
-    nesting: tuple[Ints, Ints, Ints],
-    columns: tuple[Ints, Flags, Records],
-    boxes: Floats,
-    label_keys: Ints,
-    id_keys: Ints,
-    options: tuple[int, bool, bool, bool, int, float, float, int, int],
-) -> tuple[tuple[Records, Records, Records, Records], bool, int, int]:
+def find_overlaps(given: Given, id_keys: Ints, options: Options) -> tuple[Found, bool, int, int]:
     """The fields of a `Run`, whether ids would change its order, the work done and the values held.
 
-    `options` are those of a `_Search`. Past either of its limits, the run is not complete.
+    Past either of the limits, the run is not complete.
     """
-    rule = _Search(*options)
+    (nesting, columns, boxes, label_keys, rings), rule = given, _Search(*options)
     images, annotations, shapes, tied = arranged(
         nesting, columns, label_keys, id_keys, rule.gold, rule.against_gold, rule.between_peers, rule.for_review
     )
@@ -180,4 +180,6 @@ def find_overlaps(
             for at in range(state[1]):
                 larger[at] = edges[at]
             edges = larger
+    if rule.tolerance > 0.0:
+        state[2] += confirm_closeness(edges[: state[1]], shapes, rings, rule.tolerance, rule.max_work - state[2])
     return (images, annotations, shapes, edges[: state[1]]), tied, state[2], held + state[1] * EDGE_VALUES

@@ -14,7 +14,16 @@ from rotiou.review.attributes import Attribute, recoded, sum_attribute
 from rotiou.review.merging import KeyedSums, Lists, Sums, Tallies, Written, folded, merged
 from rotiou.review.report import Section
 from rotiou.review.rules import MatchRule
-from rotiou.review.runs import REMEDY, WORK_FOR_A_COST, Scope, dense_in_turn, overlaps_of, split_into_runs
+from rotiou.review.runs import (
+    REMEDY,
+    WORK_FOR_A_COST,
+    Scope,
+    Search,
+    dense_in_turn,
+    search_run,
+    shapes_of,
+    split_into_runs,
+)
 from rotiou.review.shapes import headings
 from rotiou.review.worklist import image_scores, listed_conflicts
 from rotiou.runtime.budget import Budget, current_budget
@@ -54,25 +63,22 @@ def _aspects(plan: Plan, shapes: slice) -> Floats:
 
 def _score(plan: Plan, span: tuple[int, int], shared: bool = False) -> Tallies:
     table, rule, budget = plan.table, plan.rule, plan.budget
-    found = overlaps_of(table, span, plan.scope, (rule.floor, rule.tolerance), plan.label_keys, budget, shared)
-    (sums, keyed, lists), matches, work, values = scoring.score_run(
-        found.fields,
-        found.prepared.boxes,
-        (rule.thresholds, _aspects(plan, found.shapes), plan.max_turn),
-        (span[0], found.shapes.start),
-        len(table.labeler_names),
-        plan.steps,
-        (budget.work, budget.max_values),
-    )
+    search = Search(table, plan.scope, rule.floor, rule.tolerance, plan.label_keys, budget)
+    shapes = shapes_of(table, span)
+    rules = rule.thresholds, _aspects(plan, shapes), plan.max_turn
+    call = span[0], shapes.start, len(table.labeler_names), plan.steps, budget.max_values, table.ids is not None
+    (sums, keyed, lists), matches, work, values = search_run(search, span, shared, scoring.score_run, rules, call)
     budget.spend(work, len(lists[2]) * _COMPARISON_VALUES, REMEDY)
     if plan.steps & scoring.LIST:
         budget.spend(values=values, remedy=_WITHOUT_CONFLICTS)
     budget.hold(values, REMEDY)
     compared = plan.attributes if plan.steps & scoring.MATCHES else ()
-    by_attribute = [sum_attribute(attribute, found.shapes, matches, budget) for attribute in compared]
+    by_attribute = [sum_attribute(attribute, shapes, matches, budget) for attribute in compared]
     written = Written(
         image_scores(table.image_ids[span[0] : span[1]], lists[0]) if "images" in plan.written else [],
-        listed_conflicts(table, *lists[3:], plan.headings, plan.attributes) if "conflicts" in plan.written else [],
+        listed_conflicts(table, lists[3], lists[4], plan.headings, plan.attributes)
+        if "conflicts" in plan.written
+        else [],
     )
     if plan.written:
         sweep_new_objects()

@@ -47,6 +47,8 @@ class Run(NamedTuple):
     edges: Records
 
 
+Found = tuple[Records, Records, Records, Records]  # The fields of a `Run`, as Python gets them.
+
 # A sum of floats is kept in two parts, each on a grid on which addition does not round, so that runs can be merged in
 # any order. A complex number serves as the pair. Parts of a term below 1e-16 are lost.
 EXACT = complex

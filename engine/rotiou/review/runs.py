@@ -8,13 +8,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from rotiou.inputs.arrays import NO_INTS, Ints
+from rotiou.inputs.arrays import NO_INTS, Ints, flattened
 from rotiou.review.arranging import TIE_BITS
-from rotiou.review.closeness import confirm_closeness
 from rotiou.review.overlaps import find_overlaps
-from rotiou.review.records import Records
-from rotiou.review.shapes import PreparedShapes, prepare_shapes
+from rotiou.review.shapes import prepare_shapes
 from rotiou.runtime.budget import Budget
+from rotiou.runtime.threads import in_slices
 from rotiou.table import Table
 
 Result = TypeVar("Result")
@@ -25,6 +24,8 @@ RUN_COST = 16_000
 # In pairs of a dense matrix.
 WORK_FOR_A_COST = 10
 REMEDY = "send fewer images at a time, or fewer labelers or boxes for each"
+_WITHOUT_TOLERANCE = f"leave tolerance out, or {REMEDY}"
+_NO_RINGS = np.empty((0, 2)), NO_INTS, NO_INTS
 # The library has no budget, but dense images are not to take the machine down. To score a run of the most values takes
 # about 2 GB, as when 5,000 shapes all overlap. Beside other threads, a run may take a tenth of that.
 _MOST_VALUES, _SHARED_VALUES = 40_000_000, 4_000_000
@@ -44,10 +45,15 @@ class Scope(NamedTuple):
     for_review: bool
 
 
-class Overlaps(NamedTuple):
-    fields: tuple[Records, Records, Records, Records]  # Of a `Run`.
-    prepared: PreparedShapes
-    shapes: slice  # Of the table.
+class Search(NamedTuple):
+    """What all the runs of a call have in common."""
+
+    table: Table
+    scope: Scope
+    floor: float  # The IoU that a pair must exceed.
+    tolerance: float
+    label_keys: Ints
+    budget: Budget
 
 
 def split_into_runs(table: Table, scope: Scope, least_cost: int = 0) -> tuple[list[tuple[int, int]], int]:
@@ -67,8 +73,18 @@ def name_keys(names: Iterable[Any]) -> Ints:
     return np.array([zlib.crc32(ascii(name).encode()) for name in names], np.int64)
 
 
+def each_run(table: Table, scope: Scope, score: Callable[[tuple[int, int], bool], Result]) -> list[Result]:
+    """`score` is as for `dense_in_turn`."""
+    spans, cost = split_into_runs(table, scope)
+
+    def score_some(first: int, last: int) -> list[Result]:
+        return [dense_in_turn(score, span) for span in spans[first:last]]
+
+    return flattened(in_slices(score_some, len(spans), cost * WORK_FOR_A_COST))
+
+
 def dense_in_turn(score: Callable[[tuple[int, int], bool], Result], span: tuple[int, int]) -> Result:
-    """For threads: `score(span, shared)` hands `shared` to `overlaps_of`, and only one at a time scores a dense run."""
+    """For threads: `score(span, shared)` hands `shared` to `search_run`, and only one at a time scores a dense run."""
     try:
         return score(span, True)
     except _TooDenseToShare:
@@ -77,37 +93,37 @@ def dense_in_turn(score: Callable[[tuple[int, int], bool], Result], span: tuple[
         return score(span, False)
 
 
-def overlaps_of(
-    table: Table,
-    span: tuple[int, int],
-    scope: Scope,
-    reach: tuple[float, float],
-    label_keys: Ints,
-    budget: Budget,
-    shared: bool = False,
-) -> Overlaps:
-    """`reach` is the IoU that a pair must exceed, and the tolerance. What a run holds counts only while it lasts."""
-    first_annotation = table.first_annotation[span[0] : span[1] + 1]
+def shapes_of(table: Table, span: tuple[int, int]) -> slice:
+    first_shape, first_annotation = table.first_shape, table.first_annotation
+    return slice(first_shape.item(first_annotation.item(span[0])), first_shape.item(first_annotation.item(span[1])))
+
+
+def search_run(search: Search, span: tuple[int, int], shared: bool, kernel: Any = find_overlaps, *more: Any) -> Any:
+    """What `kernel` gives first. It takes the arguments of `find_overlaps` and then `more`, and also ends as that does.
+
+    What a run holds counts only while it lasts.
+    """
+    table, scope, floor, tolerance, label_keys, budget = search
+    first_annotation, own = table.first_annotation[span[0] : span[1] + 1], shapes_of(table, span)
     first, last = first_annotation.item(0), first_annotation.item(-1)
-    start, stop = table.first_shape.item(first), table.first_shape.item(last)
-    shapes = prepare_shapes(table, slice(start, stop), not scope.for_review)
+    shapes, rings = prepare_shapes(table, own, not scope.for_review), _NO_RINGS
+    if tolerance > 0:
+        outlines = table.rows_as("geojson", np.arange(own.start, own.stop))
+        rings = outlines.points, outlines.first_point, outlines.first_ring
     nesting = first_annotation, table.first_shape[first : last + 1], table.labeler[first:last]
-    columns = table.label[start:stop], table.ignore[start:stop], shapes.traits
+    given = nesting, (table.label[own], table.ignore[own], shapes.traits), shapes.boxes, label_keys, rings
     most = min(budget.max_values, _SHARED_VALUES if shared else _MOST_VALUES)
-    search = *scope, shapes.overlap_loop, *reach, budget.work, most
-    fields, tied, work, held = find_overlaps(nesting, columns, shapes.boxes, label_keys, NO_INTS, search)
+    options = *scope, shapes.overlap_loop, floor, tolerance, budget.work, most
+    result, tied, work, held = kernel(given, NO_INTS, options, *more)
     if tied and table.ids is not None and held <= most:
-        id_keys = name_keys(table.ids[start:stop]) >> 32 - TIE_BITS
-        fields = find_overlaps(nesting, columns, shapes.boxes, label_keys, id_keys, search)[0]
+        result = kernel(given, name_keys(table.ids[own]) >> 32 - TIE_BITS, options, *more)[0]
     if shared and held > most:
         raise _TooDenseToShare
-    budget.spend(work, remedy=REMEDY)
+    budget.spend(work, remedy=_WITHOUT_TOLERANCE if tolerance > 0 else REMEDY)
     if held > most:
         counts = np.diff(table.first_shape[first_annotation]) + np.diff(first_annotation)
         fullest = table.image_ids[span[0] + int(np.argmax(counts))]
         cause = f"the image {fullest!r:.80} has too many labelers, or too many shapes that overlap each other"
         budget.hold(held, f"{cause}; {REMEDY}")
         Budget(values=_MOST_VALUES).hold(held, f"{cause}; thin them with nms or min_score, or split the image")
-    if reach[1] > 0:
-        confirm_closeness(fields, table.rows_as("geojson", np.arange(start, stop)), reach[1], budget)
-    return Overlaps(fields, shapes, slice(start, stop))
+    return result

@@ -9,6 +9,7 @@ from rotiou.review.comparisons import THRESHOLDS, by_comparison, match_at_each_t
 from rotiou.review.conflicts import FINDING, find_conflicts
 from rotiou.review.listing import CONFLICT_VALUES, PARTY_VALUES, count_blame, list_conflicts, party_room
 from rotiou.review.objects import Objects, gather, labels_of
+from rotiou.review.overlaps import Given, Options, find_overlaps
 from rotiou.review.records import MATCH, Records, Run
 from rotiou.review.tallies import (
     add_coincidences,
@@ -24,6 +25,9 @@ from rotiou.runtime.compiling import kernel, stage
 
 # The steps that can be left out.
 SWEEP, PAIRS, HABITS, ALPHA, FIND, LIST, MATCHES, COMPARISONS = (1 << bit for bit in range(8))
+Rules = tuple[Floats, Floats, float]  # As for `find_conflicts`.
+# The fields of `Tallies`, the matched shapes, the work done, and the values that the conflicts take.
+Scored = tuple[tuple[Any, ...], Ints, int, int]
 _LEVELS = len(THRESHOLDS)
 _MATCHES_FIRST = 2.0**200
 
@@ -40,21 +44,17 @@ def _matched_shapes(run: Run, edges: Records, objects: Objects) -> Ints:
     return rows[:count]
 
 
-@kernel
-def score_run(
-    found: tuple[Records, Records, Records, Records],
+@stage
+def _score(
+    run: Run,
     boxes: Floats,
-    rules: tuple[Floats, Floats, float],
+    rules: Rules,
     start: tuple[int, int],
     labeler_count: int,
     steps: int,
     limits: tuple[int, int],
-) -> tuple[tuple[Any, ...], Ints, int, int]:
-    """The fields of `Tallies`, the matched shapes, the work done, and the values that the conflicts take.
-
-    `rules` are as for `find_conflicts`. Past either of the `limits`, of work and of values, the result is not whole.
-    """
-    run, label_count, (max_work, max_values) = Run(*found), len(rules[0]), limits
+) -> Scored:
+    label_count, (max_work, max_values) = len(rules[0]), limits
     compared = by_comparison(run, rules[0])
     edges, sweep = compared.edges[: compared.starts[-1]], np.zeros((_LEVELS, 2), np.int64)
     work, values = pair_up(run, compared, max_work), 0
@@ -95,3 +95,21 @@ def score_run(
     added = labels, sizes, sweep, labelers
     keyed = pair_keys, pairs, differences, counted(confused), blame, mixups
     return (added, keyed, (images, annotations, kept, conflicts, parties)), matches, work, values
+
+
+@kernel
+def score_run(
+    given: Given, id_keys: Ints, options: Options, rules: Rules, call: tuple[int, int, int, int, int, bool]
+) -> tuple[Scored | None, bool, int, int]:
+    """As `find_overlaps`, and on to the scores in the same call, which then needs the GIL only once.
+
+    There are none if the search passed a limit, or must be made again with the run's ids. If the scores pass a limit,
+    they are not whole.
+    """
+    first_image, first_shape, labeler_count, steps, max_values, has_ids = call
+    found, tied, work, held = find_overlaps(given, id_keys, options)
+    (max_work, most_held), scored = options[-2:], None
+    if work <= max_work and held <= most_held and not (tied and has_ids and not len(id_keys)):
+        start, limits = (first_image, first_shape), (max_work - work, max_values)
+        scored = _score(Run(*found), given[2], rules, start, labeler_count, steps, limits)
+    return scored, tied, work, held

@@ -5,7 +5,7 @@ import numpy as np
 from rotiou.inputs.arrays import Floats, Ints
 from rotiou.review.comparisons import link_kind
 from rotiou.review.objects import Objects, abstentions, gather, plurality, roll_call
-from rotiou.review.records import MATCH, UNPAIRED, Records, Run, record
+from rotiou.review.records import MATCH, UNPAIRED, Found, Records, Run, record
 from rotiou.runtime.compiling import kernel, stage
 
 # `central` is the member that overlaps the others most, or gold's. `firm_votes` are those of the largest set of
@@ -40,9 +40,7 @@ def commonest(members: Ints, starts: Ints, values: Ints, value_count: int) -> In
 
 
 @kernel
-def vote(
-    found: tuple[Records, Records, Records, Records], thresholds: Floats, gold: int, max_work: int
-) -> tuple[Records, Ints, Ints, int]:
+def vote(found: Found, thresholds: Floats, gold: int, max_work: int) -> tuple[Records, Ints, Ints, int]:
     """A record for each object, its members as they were given, where each object starts, and the work done.
 
     Shapes are linked closest first. The most matches, as agreement counts them, would at a low threshold pair each
