@@ -97,7 +97,7 @@ def match(
     budget.spend(work)
     in_a, in_b, ious = select(pairs, chosen)
     return Matching(
-        matches=list(map(Match, in_a.tolist(), in_b.tolist(), ious.tolist())),
+        matches=list(map(Match, in_a.tolist(), in_b.tolist(), ious.tolist(), strict=True)),
         unmatched_a=_unmatched(in_a, len(rows)),
         unmatched_b=_unmatched(in_b, len(cols)),
         precision=share(len(ious), len(cols)),

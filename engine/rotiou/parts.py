@@ -7,7 +7,7 @@ from contextvars import copy_context
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, pairwise
-from typing import Any, TypeVar, Unpack
+from typing import Any, Unpack
 
 from rotiou.errors import InputError
 from rotiou.inputs.arrays import Ints, Name, offsets_of
@@ -18,13 +18,13 @@ from rotiou.review.shapes import check_shapes
 from rotiou.runtime.threads import get_threads
 from rotiou.table import Table
 
-Result = TypeVar("Result")
-
 # One is read while the other is scored, which takes any further threads.
 _PARTS_HELD = 2
 
 
-def _in_order(submit: Callable[[Any], Any], tasks: Sequence[Callable[[], Result]], ahead: int) -> Iterator[Result]:
+def _in_order[Result](
+    submit: Callable[[Any], Any], tasks: Sequence[Callable[[], Result]], ahead: int
+) -> Iterator[Result]:
     """Only so many are begun `ahead` of the one that is awaited, so that results do not pile up."""
     waiting = iter(tasks)
     futures = deque(map(submit, islice(waiting, ahead)))
@@ -38,7 +38,7 @@ def _in_order(submit: Callable[[Any], Any], tasks: Sequence[Callable[[], Result]
             future.cancel()
 
 
-def results_of(tasks: Sequence[Callable[[], Result]], client: Any = None) -> Iterator[Result]:
+def results_of[Result](tasks: Sequence[Callable[[], Result]], client: Any = None) -> Iterator[Result]:
     """In order. With a Dask client its workers run them, and Dask runs again those of a worker that is lost."""
     if client is None:
         with ThreadPoolExecutor(threads := min(_PARTS_HELD, get_threads())) as pool:
@@ -66,7 +66,9 @@ def _filtered(read: Callable[[], Table], min_score: Any, label_map: Any) -> Tabl
     return read().filtered(min_score, label_map)
 
 
-def _on_part(task: Callable[[Table], Result], read: Callable[[], Table], names: Table, images: list[Name]) -> Result:
+def _on_part[Result](
+    task: Callable[[Table], Result], read: Callable[[], Table], names: Table, images: list[Name]
+) -> Result:
     table = joined([names, read()])
     if (table.image_ids, table.labeler_names, table.label_names) != (images, names.labeler_names, names.label_names):
         raise InputError(("parts",), "A part changed between two readings, or differs between two workers")
@@ -87,7 +89,7 @@ class Parts:
     @classmethod
     def of(
         cls, readers: Sequence[Callable[[], Annotations]], client: Any = None, **convention: Unpack[ConventionFields]
-    ) -> "Parts":
+    ) -> Parts:
         """Each reader returns some whole images, in any form that `as_table` takes, and the same at every call.
 
         They are called now, and again for each pass. With a Dask `client`, they are pickled and called on its workers.
@@ -99,7 +101,7 @@ class Parts:
         return cls.of_digests(tables, list(digests), client)
 
     @classmethod
-    def of_digests(cls, readers: list[Callable[[], Table]], digests: list[Table], client: Any = None) -> "Parts":
+    def of_digests(cls, readers: list[Callable[[], Table]], digests: list[Table], client: Any = None) -> Parts:
         """For a caller who has checked each part's shapes, and taken `digest_of` it."""
         if len({table.label_names == [None] for table in digests if len(table.label)}) > 1:
             message = "Some parts have labels and others none; give labels for all boxes, or for none"
@@ -110,7 +112,7 @@ class Parts:
             raise InputError(("parts",), f"{message}; put all the rows of an image in one", "duplicate")
         return cls(readers, digest, offsets_of([len(table.image_ids) for table in digests]), client)
 
-    def filtered(self, min_score: Any, label_map: Any) -> "Parts":
+    def filtered(self, min_score: Any, label_map: Any) -> Parts:
         """As `Table.filtered`."""
         if min_score is None and label_map is None:
             return self

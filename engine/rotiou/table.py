@@ -89,7 +89,7 @@ class Table:
         labels: Sequence[Name] | Ints | None = None,
         ignore: Flags | None = None,
         **columns: Any,
-    ) -> "Table":
+    ) -> Table:
         """From names and counts that are known to be right: the annotations of each image, and the labeler and the
         shapes of each annotation. `as_table` is the way in that checks."""
         first_shape = offsets_of(shape_counts)
@@ -129,7 +129,7 @@ class Table:
         ).tolist()
         return places
 
-    def filtered(self, min_score: float | None = None, label_map: Mapping[Name, Name] | None = None) -> "Table":
+    def filtered(self, min_score: float | None = None, label_map: Mapping[Name, Name] | None = None) -> Table:
         """Without the shapes that score below `min_score`, and with classes renamed. Shapes keep their ids."""
         table = self
         names: list[Any] = list(self.label_names)
@@ -146,7 +146,7 @@ class Table:
         codes[used], label_names = encode([names[code] for code in used.tolist()])
         return replace(table, label_names=label_names, label=codes[table.label])
 
-    def only(self, is_kept: Flags) -> "Table":
+    def only(self, is_kept: Flags) -> Table:
         """With only some shapes. Images, annotations and names all stay."""
         kept, before = np.flatnonzero(is_kept), np.concatenate(([0], np.cumsum(is_kept)))
 

@@ -27,7 +27,7 @@ def _bounded(kind: type, least: float = -math.inf, most: float = math.inf) -> Ca
         try:
             if least <= (value := kind(text)) <= most and math.isfinite(value):
                 return value  # type: ignore[no-any-return]
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             pass
         span = f" from {least:g}" * (least > -math.inf) + f" to {most:g}" * (most < math.inf)
         raise argparse.ArgumentTypeError(f"expected a {'whole ' * (kind is int)}number{span}, got {text!r}")

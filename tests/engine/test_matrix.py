@@ -113,7 +113,7 @@ def test_the_thread_count_changes_no_bit(rng, set_threads, spread):
     expected = results()
     for threads in 2, 7:
         set_threads(threads)
-        assert all(map(np.array_equal, results(), expected))
+        assert all(map(np.array_equal, results(), expected, strict=True))
 
 
 def test_b_defaults_to_a(rng):

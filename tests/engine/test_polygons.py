@@ -36,8 +36,8 @@ def scores(a, b, **convention):
 @pytest.mark.parametrize("family", OUTLINE_FAMILIES)
 def test_every_metric_is_shapelys(rng, family):
     a, b = drawn(family, rng, 40)
-    assert_close(scores(a, b, **POLYGON), list(map(metrics, a, b)))
-    assert_close(scores(b, a, **POLYGON), list(map(metrics, b, a)))
+    assert_close(scores(a, b, **POLYGON), list(map(metrics, a, b, strict=True)))
+    assert_close(scores(b, a, **POLYGON), list(map(metrics, b, a, strict=True)))
     assert (rotiou.iou(a, a, **POLYGON) == 1).all()
 
 
@@ -66,13 +66,13 @@ def test_holes_and_parts(rng):
         ("Polygon", True),
     }
     as_json = [json.loads(shapely.to_geojson(shape.reverse())) for shape in b]
-    assert_close(scores(a, as_json, **GEOJSON), list(map(metrics, a, b)))
+    assert_close(scores(a, as_json, **GEOJSON), list(map(metrics, a, b, strict=True)))
 
 
 def test_parts_that_overlap_and_holes_that_stray_cover_what_make_valid_gives(rng):
     a = [shapely.MultiPolygon([shapely.Polygon(blob(rng)) for _ in range(2)]) for _ in range(20)]
     b = [shapely.Polygon(blob(rng), [blob(rng, spread=100) / 2]) for _ in range(20)]
-    assert_close(scores(a, b, **GEOJSON), list(map(metrics, a, b)))
+    assert_close(scores(a, b, **GEOJSON), list(map(metrics, a, b, strict=True)))
 
 
 def test_a_line_that_is_only_retraced_encloses_nothing():

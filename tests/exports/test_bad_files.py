@@ -166,6 +166,6 @@ def test_damaged_zips_are_read_or_refused():
         for byte in 0xFF, rng.randrange(256):
             try:
                 read({"a.zip": data[:at] + bytes([byte]) + data[at + 1 :]})
-            except (InputError, LimitError):
+            except InputError, LimitError:
                 refused += 1
     assert refused

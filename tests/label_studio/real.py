@@ -71,7 +71,7 @@ def running_label_studio(environment: Path, data: Path):
         stack.callback(process.kill)
         clients = [stack.enter_context(httpx.Client(base_url=url, timeout=120, trust_env=False)) for _ in USERS]
         _wait_until_up(process, clients[0], log)
-        server = RealServer(url, list(map(_signed_up, clients, USERS.values())), "", "")
+        server = RealServer(url, list(map(_signed_up, clients, USERS.values(), strict=True)), "", "")
         server.call("POST", "/api/jwt/settings", {"api_tokens_enabled": True, "legacy_api_tokens_enabled": True})
         server.personal_token = server.call("POST", "/api/token/", {})["token"]
         server.legacy_token = server.call("GET", "/api/current-user/token")["token"]

@@ -7,7 +7,7 @@ from functools import reduce
 from itertools import accumulate
 from numbers import Integral, Real
 from operator import iadd
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,6 @@ Flags = NDArray[np.bool_]
 Name = str | int
 Boxes = Any
 """Rows of a format: lists, an array, a tensor, `Outlines`, or any other form that `checked_rows` takes."""
-Columns = TypeVar("Columns", bound=tuple[Any, ...])
 
 NO_INTS: Ints = np.empty(0, np.int64)
 _FLOAT64 = np.dtype(np.float64)
@@ -31,12 +30,12 @@ _FLOAT64 = np.dtype(np.float64)
 np.empty(16 << 20, np.uint8)
 
 
-def select(table: Columns, rows: Any) -> Columns:
+def select[Columns: tuple[Any, ...]](table: Columns, rows: Any) -> Columns:
     """Some rows of a named tuple of columns."""
     return type(table)(*(column[rows] for column in table))
 
 
-def stacked(tables: Sequence[Columns]) -> Columns:
+def stacked[Columns: tuple[Any, ...]](tables: Sequence[Columns]) -> Columns:
     """The rows of several named tuples of columns, one after another."""
     return tables[0] if len(tables) == 1 else type(tables[0])(*map(np.concatenate, zip(*tables, strict=True)))
 
@@ -76,7 +75,7 @@ def packed(numbers: list[Any], code: str) -> np.ndarray | None:
     """A flat list as an array of a type of `struct`, which reads it several times as fast as NumPy does."""
     try:
         return np.frombuffer(bytearray(struct.Struct(f"{len(numbers)}{code}").pack(*numbers)), code)
-    except (struct.error, TypeError, ValueError, OverflowError):
+    except struct.error, TypeError, ValueError, OverflowError:
         return None
 
 
@@ -107,7 +106,7 @@ def as_floats(values: Any) -> Floats | None:
         given = np.asarray(from_tensor(values, to_host=True))
         if given.dtype.kind in "fiu" or (given.dtype.kind == "O" and all(isinstance(v, Real) for v in given.flat)):
             return np.require(given, np.float64, ["C", "A", "W"])
-    except (ValueError, OverflowError, TypeError, RuntimeError):
+    except ValueError, OverflowError, TypeError, RuntimeError:
         # The last two are how other libraries decline to become NumPy's arrays.
         pass
     return None

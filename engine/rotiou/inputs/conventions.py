@@ -93,7 +93,7 @@ class Convention:
     def missing_size(self, loc: Location) -> InputError:
         return InputError(loc, f"The format {self.format} is relative: give image_size as [width, height]", "missing")
 
-    def sized(self, image_size: Any, loc: Location) -> "Convention":
+    def sized(self, image_size: Any, loc: Location) -> Convention:
         if image_size is None:
             if self.relative:
                 raise self.missing_size(loc)

@@ -108,7 +108,7 @@ def coded_names(column: Any, name: str, starts: Ints | None = None) -> tuple[Int
         if {*map(type, values[:1] if _library(column) == "pyarrow" else values)} <= {str, int}:
             return codes, values
         return codes, [as_name(value, ()) for value in values]
-    except (TypeError, NotImplementedError, InputError):
+    except TypeError, NotImplementedError, InputError:
         for row, value in enumerate(listed(column)):
             if value is not None:
                 as_name(value, ("images", name, row))

@@ -85,7 +85,7 @@ def _walk_plain(images: Sequence[Any]) -> _Walked | None:
             labelers += names
         boxes += [one["boxes"] for one in annotations]
         fields.update(*annotations)
-    except (TypeError, LookupError, AttributeError):
+    except TypeError, LookupError, AttributeError:
         return None
     is_plain = fields <= _ANNOTATION_FIELDS and all_are(annotations, dict)
     return walked if is_plain and {*map(type, image_ids + labelers)} <= {str, int} else None
@@ -122,7 +122,7 @@ def _rows(walked: _Walked, format: str) -> tuple[Any, list[int]]:
             return checked_rows(
                 list(chain.from_iterable(parts)) if len(kinds) > 1 else flattened(parts), format, ()
             ), counts
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     try:
         parts = [checked_rows(boxes, format, ()) for boxes in column]

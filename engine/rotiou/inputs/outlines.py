@@ -32,13 +32,13 @@ class Outlines:
     """How `tolist` writes them. A `polygon` has one ring."""
 
     @classmethod
-    def of_rings(cls, points: Floats, first_point: Ints, format: str = "polygon") -> "Outlines":
+    def of_rings(cls, points: Floats, first_point: Ints, format: str = "polygon") -> Outlines:
         """One ring a shape, from arrays that are known to be right."""
         count = len(first_point) - 1
         return cls(points, first_point, np.zeros(count, np.bool_), np.arange(count + 1), format)
 
     @classmethod
-    def from_flat(cls, numbers: ArrayLike, offsets: ArrayLike, loc: Location = ("boxes",)) -> "Outlines":
+    def from_flat(cls, numbers: ArrayLike, offsets: ArrayLike, loc: Location = ("boxes",)) -> Outlines:
         """Polygons from all their numbers in a row: polygon i is numbers[offsets[i] : offsets[i + 1]]."""
         flat, starts = as_floats(numbers), np.asarray(offsets)
         if flat is None or flat.ndim != 1:
@@ -53,7 +53,7 @@ class Outlines:
         return cls.of_rings(flat.reshape(-1, 2), starts.astype(np.int64) >> 1)
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Outlines"]) -> "Outlines":
+    def concatenate(cls, parts: Sequence[Outlines]) -> Outlines:
         """The shapes of one or more parts, as `geojson` if any part is."""
         return cls(
             np.concatenate([part.points for part in parts]),
@@ -80,13 +80,13 @@ class Outlines:
         starts = self.shape_starts[:-1]
         return np.minimum.reduceat(self.points, starts), np.maximum.reduceat(self.points, starts)
 
-    def with_rings(self, kept: Flags) -> "Outlines":
+    def with_rings(self, kept: Flags) -> Outlines:
         """The same shapes with only some of their rings."""
         points, first_point = ranges_of(self.first_point[:-1][kept], self.first_point[1:][kept])
         first_ring = offsets_of(kept)[self.first_ring]
         return Outlines(self.points[points], first_point, self.holes[kept], first_ring, self.format)
 
-    def opened(self) -> "Outlines":
+    def opened(self) -> Outlines:
         """The same, without the last point of any ring where it only repeats the first."""
         first, stop = self.first_point[:-1], self.first_point[1:]
         closed = (self.points[first] == self.points[stop - 1]).all(axis=1) & (stop - first > 3)
@@ -99,7 +99,7 @@ class Outlines:
     @overload
     def __getitem__(self, which: int) -> Any: ...
     @overload
-    def __getitem__(self, which: slice | Ints | Flags | Sequence[int]) -> "Outlines": ...
+    def __getitem__(self, which: slice | Ints | Flags | Sequence[int]) -> Outlines: ...
     def __getitem__(self, which: Any) -> Any:
         if isinstance(which, int | np.integer):
             index = range(len(self))[which]
@@ -111,7 +111,7 @@ class Outlines:
         points, first_point = ranges_of(self.first_point[rings], self.first_point[rings + 1])
         return Outlines(self.points.take(points, axis=0), first_point, self.holes[rings], first_ring, self.format)
 
-    def _run(self, start: int, stop: int) -> "Outlines":
+    def _run(self, start: int, stop: int) -> Outlines:
         first_ring = self.first_ring[start : stop + 1]
         first_point = self.first_point[first_ring[0] : first_ring[-1] + 1]
         points, holes = self.points[first_point[0] : first_point[-1]], self.holes[first_ring[0] : first_ring[-1]]
@@ -120,7 +120,7 @@ class Outlines:
     def __iter__(self) -> Iterator[Any]:
         return iter(self.tolist())
 
-    def replaced(self, indices: Ints, others: "Outlines") -> "Outlines":
+    def replaced(self, indices: Ints, others: Outlines) -> Outlines:
         """The same, with `others` in place of the shapes at `indices`."""
         order = np.arange(len(self))
         order[indices] = len(self) + np.arange(len(others))

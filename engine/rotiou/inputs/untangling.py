@@ -19,11 +19,11 @@ class Frames(NamedTuple):
     sizes: Floats
 
     @classmethod
-    def of(cls, outlines: Outlines) -> "Frames":
+    def of(cls, outlines: Outlines) -> Frames:
         low, high = outlines.bounds()
         return cls(outlines.points[outlines.shape_starts[:-1]], np.ldexp(1.0, np.frexp((high - low).max(axis=1))[1]))
 
-    def of_members(self, shapes: Ints) -> "Frames":
+    def of_members(self, shapes: Ints) -> Frames:
         """The frames of some shapes, by their indices."""
         return Frames(self.origins[shapes], self.sizes[shapes])
 

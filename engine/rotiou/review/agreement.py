@@ -89,7 +89,7 @@ def _add_intervals(report: Agreement, scope: Scope, images: Any) -> None:
 
 
 def _add_attributes(report: Agreement, plan: Plan, tallies: Tallies) -> None:
-    report.attributes = list(map(attribute_score, plan.attributes, tallies.attributes))
+    report.attributes = list(map(attribute_score, plan.attributes, tallies.attributes, strict=True))
     for attribute, score in zip(plan.attributes, report.attributes, strict=True):
         if attribute.unused_by and score.compared:
             names = some([plan.table.labeler_names[at] for at in attribute.unused_by])

@@ -102,7 +102,7 @@ def _voted_attributes(attributes: list[Attribute], groups: _Groups) -> tuple[lis
 def _members(table: Table, groups: _Groups) -> list[list[Member]]:
     shapes, labeler = groups.members, np.repeat(table.labeler, np.diff(table.first_shape))
     names, labels = named(table.labeler_names, labeler[shapes]), named(table.label_names, table.label[shapes])
-    members = list(map(Member, names, named(table.shape_ids(), shapes), labels))
+    members = list(map(Member, names, named(table.shape_ids(), shapes), labels, strict=True))
     return [members[start:stop] for start, stop in pairwise(groups.starts.tolist())]
 
 
@@ -119,7 +119,9 @@ def _fused_images(
     is_weak = (2 * votes["firm_votes"] <= viewers) | (counts == 1)
     review = ((tied > 0) | attribute_tied | is_weak) & ~votes["is_gold"]
     labels, members = map(table.label_names.__getitem__, label.tolist()), _members(table, groups)
-    fused = list(map(FusedObject, boxes, labels, counts.tolist(), members, review.tolist(), attributes, formats))
+    fused = list(
+        map(FusedObject, boxes, labels, counts.tolist(), members, review.tolist(), attributes, formats, strict=True)
+    )
 
     enough = 2 * counts >= viewers if least is None else counts >= min(least, len(table.label) + 1)
     fate = np.where(np.where(votes["has_gold"], votes["is_gold"], enough), _KEPT, _REJECTED)

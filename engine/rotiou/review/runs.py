@@ -4,7 +4,7 @@ import threading
 import zlib
 from collections.abc import Callable, Iterable
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from rotiou.review.shapes import prepare_shapes
 from rotiou.runtime.budget import Budget
 from rotiou.runtime.threads import in_slices
 from rotiou.table import Table
-
-Result = TypeVar("Result")
 
 # The cost of an image is its shapes, once for each labeler who may overlap them, and its comparisons. A run of this
 # cost stays in the processor's cache, and is long enough to make the Python around it negligible.
@@ -73,7 +71,7 @@ def name_keys(names: Iterable[Any]) -> Ints:
     return np.array([zlib.crc32(ascii(name).encode()) for name in names], np.int64)
 
 
-def each_run(table: Table, scope: Scope, score: Callable[[tuple[int, int], bool], Result]) -> list[Result]:
+def each_run[Result](table: Table, scope: Scope, score: Callable[[tuple[int, int], bool], Result]) -> list[Result]:
     """`score` is as for `dense_in_turn`."""
     spans, cost = split_into_runs(table, scope)
 
@@ -83,7 +81,7 @@ def each_run(table: Table, scope: Scope, score: Callable[[tuple[int, int], bool]
     return flattened(in_slices(score_some, len(spans), cost * WORK_FOR_A_COST))
 
 
-def dense_in_turn(score: Callable[[tuple[int, int], bool], Result], span: tuple[int, int]) -> Result:
+def dense_in_turn[Result](score: Callable[[tuple[int, int], bool], Result], span: tuple[int, int]) -> Result:
     """For threads: `score(span, shared)` hands `shared` to `search_run`, and only one at a time scores a dense run."""
     try:
         return score(span, True)

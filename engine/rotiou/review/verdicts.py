@@ -41,7 +41,7 @@ def _partners(tallies: Tallies, count: int) -> dict[int, Partners]:
     pairs = tallies.keyed.pairs
     boxes = (pairs["lower_boxes"] + pairs["higher_boxes"]).tolist()
     for key, shared in zip(
-        tallies.keyed.pair_keys.tolist(), map(_Shared, pairs["matches"].tolist(), boxes), strict=True
+        tallies.keyed.pair_keys.tolist(), map(_Shared, pairs["matches"].tolist(), boxes, strict=True), strict=True
     ):
         if shared.boxes:
             partners[key // count][key % count] = partners[key % count][key // count] = shared

@@ -21,7 +21,7 @@ class Budget:
         self.max_work = self.work = work
         self.max_values = self.values = values
 
-    def __enter__(self) -> "Budget":
+    def __enter__(self) -> Budget:
         self._token = _active.set(self)
         return self
 

@@ -133,7 +133,7 @@ class _NoLocator:
     """Numba insists on one. `_Files` knows the folder, and copes if it cannot be written."""
 
     @classmethod
-    def from_function(cls, function: Any, path: str) -> "_NoLocator":
+    def from_function(cls, function: Any, path: str) -> _NoLocator:
         return cls()
 
     def _nothing(self) -> str:

@@ -4,7 +4,7 @@ There is no fastmath: fused or reordered arithmetic would make a pair's last bit
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba import types
@@ -15,12 +15,10 @@ from rotiou.runtime.cache import with_cache
 from rotiou.runtime.linking import LinkOnly
 from rotiou.runtime.pointers import POINTER
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _LOOP_ARGUMENTS = (POINTER, POINTER, POINTER, types.int64, types.int64)
 
 
-def _compiled(function: Function, **options: Any) -> Function:
+def _compiled[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Numba would compile a function again for each constant that a kernel passes it, which LLVM folds anyway."""
     dispatcher = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     template_for = dispatcher.get_call_template
@@ -34,28 +32,28 @@ def _plain(kind: Any) -> Any:
     return types.unliteral(kind) if isinstance(kind, types.IntegerLiteral | types.BooleanLiteral) else kind
 
 
-def scalar(function: Function) -> Function:
+def scalar[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that allocates nothing. It stays plain Python, and is inlined into CPU and CUDA kernels alike."""
     return cast(Function, register_jitable(forceinline=True)(function))
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """A step of CPU kernels. It allocates nothing, so the arrays that it is given need no reference counts."""
     # Not `LinkOnly`: inlined without being optimised first, helpers made small matrices a quarter slower.
     return _compiled(function, no_cpython_wrapper=True, _nrt=False, forceinline=True)
 
 
-def routine(function: Function) -> Function:
+def routine[Function: Callable[..., Any]](function: Function) -> Function:
     """A helper that is too long, or called from too many places, to be inlined at each."""
     return _compiled(function, no_cpython_wrapper=True, pipeline_class=LinkOnly, _nrt=False)
 
 
-def stage(function: Function) -> Function:
+def stage[Function: Callable[..., Any]](function: Function) -> Function:
     """A step of CPU kernels that may allocate. It is cached as part of the kernels that call it."""
     return _compiled(function, no_cpython_wrapper=True, pipeline_class=LinkOnly)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A cached CPU entry point that releases the GIL. Callers pass one set of types, so it compiles once."""
     return cast(Function, with_cache(_compiled(function, nogil=True), function))
 

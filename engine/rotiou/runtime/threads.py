@@ -8,11 +8,8 @@ from contextlib import suppress
 from contextvars import copy_context
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from rotiou.errors import InputError
-
-Result = TypeVar("Result")
 
 # Waking a thread costs about 50 microseconds, which is the time of some 20,000 pairs.
 _WORK_FOR_A_THREAD = 75_000
@@ -64,7 +61,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def in_slices(task: Callable[[int, int], Result], count: int, work: int) -> list[Result]:
+def in_slices[Result](task: Callable[[int, int], Result], count: int, work: int) -> list[Result]:
     """`task(start, stop)` over slices that cover range(count), in order. `work` is the total, in pairs."""
     if work < 2 * _WORK_FOR_A_THREAD or (threads := min(get_threads(), count, work // _WORK_FOR_A_THREAD)) < 2:
         return [task(0, count)]

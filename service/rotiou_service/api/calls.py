@@ -26,7 +26,7 @@ class Route:
     """A `TypeAdapter`, or for an upload a `Form`."""
     reply: Any
     """The type of its JSON reply, if it has one."""
-    run: Callable[[Request, "Call"], Any]
+    run: Callable[[Request, Call], Any]
     """Returns what to write as JSON, or a finished `Reply`."""
     example: Any
     """A request that works."""

@@ -56,7 +56,7 @@ def _read_parts(body: bytes, content_type: str) -> tuple[list[tuple[str, bytes]]
         raise InputError((), "The names and options of a form must be in UTF-8", "form_invalid") from None
     except InputError:
         raise
-    except (FormParserError, ValueError):
+    except FormParserError, ValueError:
         raise InputError((), "The body is not valid multipart/form-data", "form_invalid") from None
     if not ended:
         raise InputError((), "The form is cut short: its last boundary is missing", "form_invalid")

@@ -139,9 +139,9 @@ def read_json(body: bytes, max_boxes: int) -> Any:
         document = walk.record(simdjson.Parser().parse(body))
         if _no_list_was_flattened(body, brackets, document, walk):
             return document
-    except (InputError, LimitError):
+    except InputError, LimitError:
         raise
-    except (ValueError, TypeError, RuntimeError, KeyError):
+    except ValueError, TypeError, RuntimeError, KeyError:
         pass
     return _read_plainly(body)
 

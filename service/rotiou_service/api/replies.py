@@ -1,8 +1,6 @@
 """The shape of each reply that is not one of the library's own results. These serve the specification."""
 
-from typing import Annotated, Any, Literal, NotRequired
-
-from typing_extensions import TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from rotiou import Enclosure, Metric
 from rotiou_service.api.shapes import WrittenBox, about

@@ -1,10 +1,9 @@
 """The requests that compare labelers or models: their images, nested or as columns, and the rules of a match."""
 
-from typing import Annotated, Any, NotRequired, TypeVar
+from typing import Annotated, Any, NotRequired, TypedDict, TypeVar
 
 from pydantic import GetPydanticSchema, TypeAdapter, WrapValidator
 from pydantic_core import core_schema
-from typing_extensions import TypedDict
 
 from rotiou import Protocol, Section, Value
 from rotiou_service.api.schemas import MatchThreshold

@@ -3,10 +3,9 @@
 Rules about the boxes themselves, such as a row's length, are the library's, and its errors carry their place too.
 """
 
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from pydantic import AfterValidator, SkipValidation, TypeAdapter
-from typing_extensions import TypedDict
 
 from rotiou import AngleRange, Enclosure, Merge, Method, Metric, NmsMetric
 from rotiou_service.api.shapes import (

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from rotiou_service.label_studio.projects import StudioProject
 
 
-def _studio_at(path: str) -> "StudioProject":
+def _studio_at(path: str) -> StudioProject:
     from rotiou_service.label_studio.client import Client, Patience
     from rotiou_service.label_studio.projects import StudioProject
 
@@ -32,7 +32,7 @@ def _studio_at(path: str) -> "StudioProject":
     return StudioProject(Client(address.server, os.environ.get(TOKEN_VARIABLE, "").strip(), Patience()), address)
 
 
-def fetched_inputs(arguments: Namespace) -> tuple[list[str | Source], list["StudioProject"]]:
+def fetched_inputs(arguments: Namespace) -> tuple[list[str | Source], list[StudioProject]]:
     """What to read, with each address fetched; and the projects at those addresses."""
     studios = {path: _studio_at(path) for path in arguments.paths if is_address(path)}
     if getattr(arguments, "push", False) and not studios:
@@ -46,7 +46,7 @@ def fetched_inputs(arguments: Namespace) -> tuple[list[str | Source], list["Stud
     return [sources.get(path, path) for path in arguments.paths], list(studios.values())
 
 
-def push_agreement_to(studios: list["StudioProject"], report: Agreement, project: Project) -> None:
+def push_agreement_to(studios: list[StudioProject], report: Agreement, project: Project) -> None:
     from rotiou_service.label_studio.column import agreement_by_task
     from rotiou_service.label_studio.pushing import push_agreement
 
@@ -57,7 +57,7 @@ def push_agreement_to(studios: list["StudioProject"], report: Agreement, project
         write_line(summary, sys.stderr)  # Standard output may be JSON.
 
 
-def push_consensus_to(studios: list["StudioProject"], project: Project, options: ConsensusOptions) -> None:
+def push_consensus_to(studios: list[StudioProject], project: Project, options: ConsensusOptions) -> None:
     from rotiou_service.label_studio.pushing import push_consensus
 
     writing, fused, remarks = draw_consensus(project, replace(options, to="label_studio"))

@@ -5,11 +5,9 @@ import threading
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TextIO, TypeVar
+from typing import TextIO
 
 from rotiou_service.exports.project import Progress
-
-Options = TypeVar("Options")
 
 QUIET_SECONDS = 1.0
 
@@ -28,7 +26,7 @@ def complain(message: str) -> None:
     write_line(f"rotiou: {message}", sys.stderr)
 
 
-def options_of(arguments: Namespace, kind: type[Options]) -> Options:
+def options_of[Options](arguments: Namespace, kind: type[Options]) -> Options:
     return kind(**{name: getattr(arguments, name) for name in kind.__dataclass_fields__})  # type: ignore[attr-defined]
 
 

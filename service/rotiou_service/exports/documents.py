@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from io import BytesIO
 from itertools import islice
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 import orjson
 from lxml import etree
 
 from rotiou import LimitError
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 
 _PIECE = 1 << 18
 _BRACE = re.compile(rb"[{}]")

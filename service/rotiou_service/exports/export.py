@@ -83,7 +83,7 @@ class Export:
         rows, position = shapes.rows[format], len(shapes.owners)
         try:
             rows.numbers.fromlist(row if type(row) is list else list(map(float, row)))
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             rows.numbers.fromlist(list(map(number, row)))
         rows.positions.append(position)
         shapes.owners.append(work.number)

@@ -120,7 +120,7 @@ class Unpacker:
         for member in archive.infolist():
             try:
                 path = _member_path(member, encoding, file.name).removeprefix("./")
-            except (LookupError, UnicodeError):
+            except LookupError, UnicodeError:
                 raise InputError(("encoding",), f"Names in a zip cannot be read as {encoding!r:.80}") from None
             if is_wanted(path):
                 name = f"{file.name}/{path}"

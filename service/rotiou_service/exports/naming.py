@@ -94,7 +94,7 @@ def names_by_spelling(exports: list[Export], reading: Reading, whole_path: bool)
         own = one.long if one.short in shared else originals.get(one.short, one.short)
         return f"{work.part}/{own}" if has_parts and work.part else own
 
-    names = [list(map(name, export.works, own)) for export, own in zip(exports, spelled, strict=True)]
+    names = [list(map(name, export.works, own, strict=True)) for export, own in zip(exports, spelled, strict=True)]
     for export, own, named in zip(exports, spelled, names, strict=True):
         _check_distinct(export, own, named, whole_path)
     return names

@@ -57,7 +57,7 @@ def check_by_export(options: ReadOptions, exports: Collection[str]) -> None:
     for encoding in _by_export(options, "encoding").values():
         try:
             "a".encode(encoding)
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise InputError(("encoding",), f"{encoding!r:.80} is no known encoding, such as gbk or cp1252") from None
 
 

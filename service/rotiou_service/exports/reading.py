@@ -44,9 +44,9 @@ class Work:
     task: str | None = None
     age: tuple[str, float] | None = None
     """Where a labeler can answer twice, this orders the answers."""
-    tags: "Tags | None" = None
+    tags: Tags | None = None
     """Of the Label Studio project that `task` is in."""
-    view: "View | None" = None
+    view: View | None = None
 
     def place_of(self, shape: object) -> str:
         return f"{self.place:.200}, shape {shape!s:.80}" if self.place else f"line {shape}"
@@ -55,8 +55,8 @@ class Work:
 class Stretch(NamedTuple):
     """Consecutive rows of a Parquet file, the numbers of the works that they belong to, and how many to each."""
 
-    export: "Export"
-    file: "File"
+    export: Export
+    file: File
     rows: range
     works: Ints
     counts: Ints
@@ -66,7 +66,7 @@ class Stretch(NamedTuple):
 class Dialect:
     """What the exports show of their tools' set-up, which a file must follow to go back in."""
 
-    label_studio: "Tags | None" = None
+    label_studio: Tags | None = None
     """Those of the first export of that tool."""
     is_on_map: bool = False
     map_system: Any = None
@@ -77,7 +77,7 @@ class Reading:
     options: ReadOptions
     max_boxes: float = math.inf
     as_detections: bool = False
-    exports: list["Export"] = field(default_factory=list)
+    exports: list[Export] = field(default_factory=list)
     works: list[Work] = field(default_factory=list)
     shapes: Shapes = field(default_factory=Shapes)
     spent: float = 0

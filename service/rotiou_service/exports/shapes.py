@@ -17,9 +17,9 @@ from rotiou_service.exports.values import Json
 class Rows:
     """The shapes of one format, as the tools wrote them. They are checked in bulk, later."""
 
-    positions: "array[int]" = field(default_factory=lambda: array("i"))
-    numbers: "array[float]" = field(default_factory=lambda: array("d"))
-    lengths: "array[int]" = field(default_factory=lambda: array("i"))
+    positions: array[int] = field(default_factory=lambda: array("i"))
+    numbers: array[float] = field(default_factory=lambda: array("d"))
+    lengths: array[int] = field(default_factory=lambda: array("i"))
     """Of polygons only."""
     geometries: list[Json] = field(default_factory=list)
     """Of GeoJSON only."""
@@ -37,14 +37,14 @@ class Shapes:
     """`ids`, `scores` and the attributes end at the last shape that has one, so they cost nothing where none does."""
 
     rows: dict[str, Rows] = field(default_factory=lambda: defaultdict(Rows))
-    owners: "array[int]" = field(default_factory=lambda: array("i"))
+    owners: array[int] = field(default_factory=lambda: array("i"))
     """The number of each shape's `Work`."""
-    labels: "array[int]" = field(default_factory=lambda: array("i"))
+    labels: array[int] = field(default_factory=lambda: array("i"))
     """Codes, which each export hands out for its own classes."""
     label_count: int = 0
     ignore: bytearray = field(default_factory=bytearray)
     ids: list[Any] = field(default_factory=list)
-    scores: "array[float]" = field(default_factory=lambda: array("d"))
+    scores: array[float] = field(default_factory=lambda: array("d"))
     attributes: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
 
     def ids_from(self, position: int) -> list[Any]:
@@ -52,7 +52,7 @@ class Shapes:
         self.ids += repeat(None, position - len(self.ids))
         return self.ids
 
-    def scores_from(self, position: int) -> "array[float]":
+    def scores_from(self, position: int) -> array[float]:
         if len(self.scores) < position:
             self.scores += array("d", [math.nan]) * (position - len(self.scores))
         return self.scores

@@ -33,7 +33,7 @@ def number(value: Any) -> float:
     """NaN for what is no number, so that its box is reported with the other invalid ones."""
     try:
         return float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return math.nan
 
 

@@ -5,14 +5,12 @@ import re
 import time
 import weakref
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import httpx
 
 from rotiou import InputError
 from rotiou_service.label_studio.addresses import TOKEN_VARIABLE
-
-Result = TypeVar("Result")
 
 _PASSING_STATUSES = 408, 429, 500, 502, 503, 504
 _LONGEST_EXCERPT = 300
@@ -112,7 +110,7 @@ class Client:
         try:
             # Not orjson, which would round a long integer in a task's data.
             return None if response.status_code == 204 else json.loads(content)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise StudioError(f"The reply to {call} is not JSON; is this Label Studio's address?") from None
 
     def _refresh(self) -> None:
@@ -158,7 +156,7 @@ def _reason(content: bytes) -> str:
     """What Label Studio says of a refusal. A proxy's page of HTML says nothing that the status does not."""
     try:
         reply = json.loads(content)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return ""
     return (
         str(reply.get("validation_errors") or reply.get("detail") or reply) if isinstance(reply, dict) else str(reply)

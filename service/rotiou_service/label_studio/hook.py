@@ -92,7 +92,7 @@ def add_hook(app: FastAPI, settings: Settings, ledger: Ledger, is_ready: bool) -
             return error_reply(refusal)
         except Full:
             return QUEUE_FULL
-        except (ClientLeft, ClientDisconnect):
+        except ClientLeft, ClientDisconnect:
             return CLIENT_LEFT
         finally:
             body.release()

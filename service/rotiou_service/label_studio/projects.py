@@ -88,7 +88,7 @@ class StudioProject:
         reply = self.client.retrying(partial(self.client.call, "GET", "/api/users/"))
         try:
             return {user["id"]: {"id": user["id"], "email": user["email"]} for user in reply}
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise StudioError(f"{self.client.server}/api/users/ gave no list of users") from None
 
     def pull(self, progress: Callable[[int, int], None] | None = None) -> Source:

@@ -64,7 +64,7 @@ def _anonymised(
         replace(
             one,
             labelers=[roles.get(name, _OTHERS) for name in one.labelers],
-            box_ids=list(map(admit, one.labelers, one.box_ids)),
+            box_ids=list(map(admit, one.labelers, one.box_ids, strict=True)),
         )
         for one in conflicts
     ]

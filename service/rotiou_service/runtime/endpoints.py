@@ -45,7 +45,7 @@ def carries_key(headers: dict[bytes, bytes], key: str) -> bool:
     return hmac.compare_digest(given.strip(), key.encode()) and scheme.lower() == b"bearer"
 
 
-async def _unless_client_leaves(result: "asyncio.Future[Reply]", receive: Receive) -> Reply:
+async def _unless_client_leaves(result: asyncio.Future[Reply], receive: Receive) -> Reply:
     """Once the body is read, the only message that can come is a disconnection."""
     watcher = asyncio.ensure_future(receive())
     watcher.add_done_callback(lambda _: result.cancel())
@@ -110,7 +110,7 @@ class Endpoint:
             return QUEUE_FULL
         except SidecarLost:
             return _LOST
-        except (ClientLeft, ClientDisconnect):
+        except ClientLeft, ClientDisconnect:
             return CLIENT_LEFT
         finally:
             body.release()

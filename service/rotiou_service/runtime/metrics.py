@@ -35,7 +35,7 @@ _ROW = _FIRST_ROUTE + len(_PATHS) * _ROUTE_SIZE
 class Meter:
     """One worker's row. A worker that replaces another goes on from its counts."""
 
-    def __init__(self, cells: "memoryview[float]") -> None:
+    def __init__(self, cells: memoryview[float]) -> None:
         self.cells = cells
         for gauge in range(len(_GAUGES)):
             cells[gauge] = 0.0

@@ -4,12 +4,8 @@ import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from rotiou_service.runtime.metrics import QUEUE_BYTES, QUEUE_REQUESTS, QUEUE_WORK, Meter
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Keeps the first job of a batch from waiting long on the others.
 _LARGEST_BATCH = 128
@@ -49,14 +45,14 @@ class Ledger:
 
 
 @dataclass(slots=True, eq=False)
-class _Job(Generic[Item, Result]):
+class _Job[Item, Result]:
     item: Item
     work: int
     key: Hashable | None
-    result: "asyncio.Future[Result]"
+    result: asyncio.Future[Result]
 
 
-class Queue(Generic[Item, Result]):
+class Queue[Item, Result]:
     """Runs jobs in order. Those that wait with the same key as the next are run with it."""
 
     def __init__(
@@ -72,7 +68,7 @@ class Queue(Generic[Item, Result]):
         self._meter.cells[QUEUE_WORK] += sign * job.work
         self._meter.cells[QUEUE_REQUESTS] += sign
 
-    def submit(self, item: Item, work: int, key: Hashable | None = None) -> "asyncio.Future[Result]":
+    def submit(self, item: Item, work: int, key: Hashable | None = None) -> asyncio.Future[Result]:
         """Cancel the future to abandon the job. An empty queue takes a job of any size."""
         job: _Job[Item, Result] = _Job(item, max(work, _LEAST_WORK), key, asyncio.get_running_loop().create_future())
         if self._work and self._work + job.work > self._max_work:

@@ -87,6 +87,6 @@ class Body:
                         raise self._too_large("Unpacked, the body is")
                     if unpacked.tell() > _ALWAYS_ADMITTED:
                         self.hold(len(packed) + unpacked.tell())
-        except (OSError, EOFError, zlib.error):
+        except OSError, EOFError, zlib.error:
             raise Refusal(400, "The body is not gzip, or is cut short", "gzip_invalid", _ENCODING) from None
         return unpacked.getvalue()

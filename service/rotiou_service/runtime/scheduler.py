@@ -48,7 +48,7 @@ class Scheduler:
             return error_reply(error)
         return None
 
-    def enqueue(self, call: Call) -> "asyncio.Future[Reply]":
+    def enqueue(self, call: Call) -> asyncio.Future[Reply]:
         if call.route.threaded and call.request is not None:
             key = merge_key(call) if self._settings.batching else None
             return self._thread_queue.submit(call, estimated_work(call), key)

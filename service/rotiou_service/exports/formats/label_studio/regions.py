@@ -44,7 +44,7 @@ def _add_plain(export: Export, work: Work, results: list[Json]) -> bool:
         if len(set(ids)) < len(ids) or any("score" in result for result in results):
             return False
         export.add_plain(work, "label_studio", numbers, labels, ids)
-    except (KeyError, TypeError, ValueError, OverflowError):
+    except KeyError, TypeError, ValueError, OverflowError:
         return False
     if work.tags and not work.tags.regions[results[0].get("to_name"), "rectangle"].keys() >= set(labels):
         for label, result in zip(labels, results, strict=True):
