@@ -1,15 +1,7 @@
-# Any Debian or Ubuntu base will do. For CUDA:
-#   --build-arg BASE_IMAGE=nvidia/cuda:13.0.2-base-ubuntu24.04 --build-arg EXTRAS=[parquet,cuda] --build-arg DEVICE=cuda
-ARG BASE_IMAGE=python:3.13-slim
+# For CUDA, whose libraries come as wheels: --build-arg EXTRAS=[parquet,cuda] --build-arg DEVICE=cuda
+ARG BASE_IMAGE=python:3.14-slim
 
 FROM ${BASE_IMAGE} AS base
-# NVIDIA's images have no Python. Its version is the distribution's, so it is not pinned here.
-# hadolint ignore=DL3008
-RUN if ! python3 -c "import ensurepip" 2>/dev/null; then \
-        apt-get update && \
-        DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends python3-venv ca-certificates && \
-        rm -rf /var/lib/apt/lists/*; \
-    fi
 ENV PATH=/opt/rotiou/bin:$PATH ROTIOU_CACHE_DIR=/var/cache/rotiou
 
 FROM base AS build

@@ -1,7 +1,9 @@
-PYTHON ?= python3
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
+# For the benchmarks' peer, powerboxes, which has no build for a later one.
+PEER_PYTHON ?= python3.13
 BIN := .venv/bin
 # The base of `make image`, and what its builds need from a machine with no container engine.
-BASE_IMAGE ?= docker.io/library/python:3.13-slim
+BASE_IMAGE ?= docker.io/library/python:3.14-slim
 BUILDAH_FLAGS ?=
 COMPOSE ?= docker compose
 
@@ -26,7 +28,7 @@ openapi: .venv/installed
 	$(BIN)/python -c "from rotiou_service.app import specification; print(specification(), end='')" > openapi/openapi.json
 
 # The targets beside their peers, and then every operation through every interface. Needs wrk.
-bench: .venv/installed-bench
+bench: .venv/installed-bench .venv/peer/installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
 bench-gpu: .venv/installed-cuda .venv/installed-gpu-bench
@@ -41,7 +43,8 @@ fuzz: .venv/installed-dev
 # PyTorch is large and pins CUDA libraries of its own, so it gets its own environment.
 test-torch:
 	test -d .venv/torch || $(PYTHON) -m venv .venv/torch
-	.venv/torch/bin/pip install -q -c constraints.txt -e ".[torch]" pytest
+	grep -Ev '^(cuda|nvidia)-' constraints.txt > .venv/torch/constraints.txt
+	.venv/torch/bin/pip install -q -c .venv/torch/constraints.txt -e ".[torch]" torch==2.16.0 pytest
 	.venv/torch/bin/pytest tests/loss
 
 # The service's tests, with each dependency at the lowest version that pyproject.toml accepts.
@@ -78,6 +81,11 @@ lint-deploy: .venv/installed-deploy
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+.venv/peer/installed: constraints.txt | $(BIN)/python
+	$(PEER_PYTHON) -m venv .venv/peer
+	.venv/peer/bin/pip install -q -c constraints.txt powerboxes scipy fastapi uvicorn uvloop httptools orjson
+	touch $@
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install -q -c constraints.txt -e .

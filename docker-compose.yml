@@ -44,7 +44,6 @@ services:
     build:
       context: .
       args:
-        BASE_IMAGE: nvidia/cuda:13.0.2-base-ubuntu24.04
         EXTRAS: "[parquet,cuda]"
         DEVICE: cuda
     ports: ["127.0.0.1:8001:8000"]

@@ -2,10 +2,10 @@
 
 import cv2
 import numpy as np
-import powerboxes
 import shapely
 
 import rotiou
+from benchmarks.peer import Peer
 from benchmarks.timing import heading, row
 from tests import families, oracle
 
@@ -19,7 +19,7 @@ def ours(a, b):
 
 
 def with_powerboxes(a, b):
-    return 1 - powerboxes.rotated_iou_distance(a[None], b[None])[0, 0]
+    return 1 - Peer("iou_distance", a[None], b[None])()[0, 0]
 
 
 def with_opencv(a, b):
@@ -41,9 +41,7 @@ def error(library, a, b, exact):
     """A failure, or a NaN, counts as a wrong answer."""
     try:
         return np.nan_to_num(abs(library(a, b) - exact), nan=np.inf)
-    except KeyboardInterrupt:
-        raise
-    except BaseException:
+    except Exception:
         return np.inf
 
 

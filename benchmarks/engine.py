@@ -4,10 +4,10 @@ from functools import partial
 
 import llvmlite.binding
 import numpy as np
-import powerboxes
 
 import rotiou
 from benchmarks import workloads
+from benchmarks.peer import Peer, PeerError
 from benchmarks.timing import duration, heading, in_turns, require, row, versus
 from benchmarks.workloads import AERIAL, CROWDED, SCENE
 from rotiou.runtime.threads import available_cores
@@ -15,19 +15,19 @@ from rotiou.runtime.threads import available_cores
 AVX512 = bool(llvmlite.binding.get_host_cpu_features().get("avx512f"))
 
 
-def peer_for(metric):
-    return getattr(powerboxes, f"{'parallel_' if rotiou.get_threads() > 1 else ''}rotated_{metric}_distance")
+def peer_for(metric, a, b):
+    return Peer(f"{'parallel_' if rotiou.get_threads() > 1 else ''}{metric}_distance", a, b)
 
 
 def matrix_row(name, a, b, target, metric="iou", quads=False):
     rows, cols = (rotiou.convert(side, {"format": "quad"}, format="opencv") if quads else side for side in (a, b))
     options = {"format": "quad" if quads else "opencv"}
     # The peer's GIoU has the upright enclosure and a formula of its own, so the IoU is what can be compared.
-    differences = np.abs(rotiou.matrix(rows, cols, **options) - (1 - peer_for("iou")(a, b)))
+    differences = np.abs(rotiou.matrix(rows, cols, **options) - (1 - peer_for("iou", a, b)()))
     require(np.mean(differences > 1e-6) < 1e-4, name)
     versus(
         name,
-        *in_turns(partial(rotiou.matrix, rows, cols, metric=metric, **options), partial(peer_for(metric), a, b)),
+        *in_turns(partial(rotiou.matrix, rows, cols, metric=metric, **options), peer_for(metric, a, b)),
         target,
     )
 
@@ -37,11 +37,11 @@ def nms_row(name, draw, target):
     for seed in range(10):
         boxes, scores = draw(seed)
         ours = partial(rotiou.nms, boxes, scores, 0.5, format="opencv")
-        theirs = partial(powerboxes.rtree_rotated_nms, boxes, scores, 0.5, 0.0)
+        theirs = Peer("nms", boxes, scores)
         try:
             expected = theirs()
-        except BaseException as error:
-            if type(error).__name__ != "PanicException":
+        except PeerError as error:
+            if "PanicException" not in str(error):
                 raise
             continue
         require(np.array_equal(ours().keep, expected), name)

@@ -7,7 +7,7 @@ import numpy as np
 
 import rotiou
 from benchmarks import workloads
-from benchmarks.timing import duration, heading, in_turns, once, require, row, versus
+from benchmarks.timing import duration, heading, in_turns, require, row, seconds_of, versus
 from tests.engine.coco import FIGURES, as_coco, figures_of
 
 
@@ -34,5 +34,5 @@ def main():
         first = image["annotations"][1]
         image["annotations"].append(first | {"labeler": "second", "boxes": first["boxes"] + 1})
     both = partial(rotiou.evaluate, workloads.columns(project), gold="truth", protocol="coco", format="opencv")
-    row("`coco`, two models with `intervals`", duration(once(partial(both, intervals=True))), "", "", "")
+    row("`coco`, two models with `intervals`", duration(seconds_of(partial(both, intervals=True))), "", "", "")
     rotiou.set_threads(None)

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.load import with_added_memory
-from benchmarks.timing import duration, heading, megabytes, once, ranked, row, verdict
+from benchmarks.timing import duration, heading, megabytes, ranked, row, seconds_of, verdict
 from rotiou import collector_paused
 from tests.exports import saving
 from tests.serving import running_server
@@ -66,7 +66,7 @@ def from_command_line(start_up, kind, images, *arguments):
     with on_disk(saving.saved(saving.simulate(3, images), kind)) as (folder, paths), on_disk({}) as (output, _):
         arguments = *(part.format(output / "out") for part in arguments), *FLAGS, *paths
         taken, peak = command(*arguments)
-        return taken, start_up + once(partial(parse, folder)), peak
+        return taken, start_up + seconds_of(partial(parse, folder)), peak
 
 
 def uploaded(running, kind, images, accept):
@@ -80,8 +80,8 @@ def uploaded(running, kind, images, accept):
         running.client.post("/agreement/files", files=zips, data=SETTLED, headers={"accept": accept}).raise_for_status()
 
     with on_disk(saving.saved(project, kind)) as (folder, _):
-        taken, added = with_added_memory(running, partial(once, call))
-        return taken, once(lambda: (running.client.get("/healthz"), parse(folder))), added
+        taken, added = with_added_memory(running, partial(seconds_of, call))
+        return taken, seconds_of(lambda: (running.client.get("/healthz"), parse(folder))), added
 
 
 def write_parquet(path, images):

@@ -2,11 +2,10 @@
 
 import numpy as np
 import orjson
-import powerboxes
 from fastapi import FastAPI, Response
 from pydantic import BaseModel
 
-from benchmarks.agreement import plain_loop
+from benchmarks import plain
 
 app = FastAPI()
 
@@ -37,7 +36,7 @@ def as_json(result):
 
 @app.post("/matrix")
 async def matrix(request: MatrixRequest):
-    return as_json({"values": 1 - powerboxes.rotated_iou_distance(np.array(request.a), np.array(request.b))})
+    return as_json({"values": 1 - plain.iou_distance(np.array(request.a), np.array(request.b))})
 
 
 @app.post("/agreement")
@@ -46,4 +45,4 @@ async def agreement(request: AgreementRequest):
         {"annotations": [{"boxes": np.array(one.boxes), "labels": np.array(one.labels)} for one in image.annotations]}
         for image in request.images
     ]
-    return as_json({"f1": plain_loop(images)})
+    return as_json({"f1": plain.loop(images)})

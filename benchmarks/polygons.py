@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 import rotiou
-from benchmarks.timing import duration, heading, in_turns, once, require, row, versus
+from benchmarks.timing import duration, heading, in_turns, require, row, seconds_of, versus
 
 PAIRS, SIDE = 2500, 50
 # By the number of corners: for pairs, and for a matrix.
@@ -60,7 +60,7 @@ def long_row(name, outline):
         with suppress(rotiou.InputError):
             values.extend(rotiou.giou([outline], [outline[:, ::-1]], format="polygon"))
 
-    row(name, f"{len(outline):,}", duration(once(score)), "scored" if values else "refused")
+    row(name, f"{len(outline):,}", duration(seconds_of(score)), "scored" if values else "refused")
 
 
 def main():

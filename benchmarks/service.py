@@ -1,14 +1,13 @@
 """The service beside the plain one, each with one worker and one thread. All else is as by default."""
 
 import io
-import sys
 import tempfile
 import time
 from functools import partial
 
 import numpy as np
 
-from benchmarks import workloads
+from benchmarks import peer, workloads
 from benchmarks.load import as_json, medians_in_turns, seconds_a_request, with_added_memory
 from benchmarks.timing import duration, heading, require, row, verdict, versus
 from benchmarks.workloads import CROWDED, SCENE
@@ -16,7 +15,7 @@ from tests.service.checks import metric
 from tests.serving import running_server
 
 PLAIN = [
-    sys.executable,
+    peer.PYTHON,
     "-m",
     "uvicorn",
     "benchmarks.plain_service:app",

@@ -8,29 +8,27 @@ import tracemalloc
 PRINTED = {}
 
 
+def seconds_of(call, repeats=1):
+    """A call in another process has `seconds`, and times itself."""
+    if hasattr(call, "seconds"):
+        return call.seconds(repeats)
+    start = time.perf_counter()
+    for _ in range(repeats):
+        call()
+    return time.perf_counter() - start
+
+
 def in_turns(*calls, seconds=0.6, rounds=7):
     """The median time of each call. They take turns, so that a drift in the machine touches all alike."""
     repeats = []
     for call in calls:
-        call()
-        start = time.perf_counter()
-        call()
-        repeats.append(max(1, int(seconds / rounds / len(calls) / (time.perf_counter() - start))))
+        seconds_of(call)
+        repeats.append(max(1, int(seconds / rounds / len(calls) / seconds_of(call))))
     times = [[] for _ in calls]
     for _ in range(rounds):
         for call, count, taken in zip(calls, repeats, times, strict=True):
-            start = time.perf_counter()
-            for _ in range(count):
-                call()
-            taken.append((time.perf_counter() - start) / count)
+            taken.append(seconds_of(call, count) / count)
     return [statistics.median(taken) for taken in times]
-
-
-def once(call):
-    """The time of one call, for those that take seconds."""
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
 
 
 def duration(seconds):

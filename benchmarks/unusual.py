@@ -8,8 +8,8 @@ import numpy as np
 
 import rotiou
 from benchmarks import workloads
-from benchmarks.agreement import plain_loop
-from benchmarks.engine import matrix_row, nms_row, peer_for
+from benchmarks.engine import matrix_row, nms_row
+from benchmarks.peer import Peer
 from benchmarks.timing import duration, heading, in_turns, megabytes, peak_memory, require, row, versus
 from benchmarks.workloads import AERIAL, CROWDED, SCENE, boxes, far_clusters, harbour, with_huge
 
@@ -47,11 +47,7 @@ def containers():
     }.items():
         for count in 30, 1000:
             a, b = (wrap(boxes(count, SCENE, seed)) for seed in (1, 2))
-
-            def theirs(a=a, b=b):
-                return peer_for("iou")(np.ascontiguousarray(a, np.float64), np.ascontiguousarray(b, np.float64))
-
-            ours = partial(rotiou.matrix, a, b, format="opencv")
+            ours, theirs = partial(rotiou.matrix, a, b, format="opencv"), Peer("converted_distance", a, b)
             require(np.abs(ours() + theirs() - 1).max() < 1e-6, name)
             versus(f"{count} x {count}, scene, {name}", *in_turns(ours, theirs), 1)
 
@@ -81,7 +77,7 @@ def projects():
         "One image of 3,000 objects": workloads.project(1, 3000, side=AERIAL),
         **({"The crowd sample": crowd()} if SAMPLES.is_dir() else {}),
     }.items():
-        ours, theirs = partial(rotiou.agreement, images, format="opencv"), partial(plain_loop, images)
+        ours, theirs = partial(rotiou.agreement, images, format="opencv"), Peer("loop", images)
         require(abs(ours().f1 - theirs()) < 1e-3, name)
         mine, plain = in_turns(ours, theirs, rounds=3)
         row(name, duration(mine), duration(plain), f"{plain / mine:.1f}x", megabytes(peak_memory(ours)))

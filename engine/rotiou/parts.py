@@ -119,7 +119,7 @@ class Parts:
         readers: list[Callable[[], Table]] = [partial(_filtered, read, min_score, label_map) for read in self.readers]
         return replace(self, readers=readers, digest=self.digest.filtered(min_score, label_map))
 
-    def each(self, task: Callable[[Table], Result]) -> Iterator[Result]:
+    def each[Result](self, task: Callable[[Table], Result]) -> Iterator[Result]:
         """The task's result for each part that has images. Its table has the codes and conventions of the whole."""
         names, images = without_images(self.digest), self.digest.image_ids
         spans = zip(self.readers, pairwise(self.first_image.tolist()), strict=True)

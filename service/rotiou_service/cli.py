@@ -123,12 +123,14 @@ _COMMANDS = {
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="rotiou", description="Agreement between labelers of rotated boxes.")
+    parser = argparse.ArgumentParser(
+        prog="rotiou", description="Agreement between labelers of rotated boxes.", suggest_on_error=True
+    )
     parser.add_argument("--version", action="store_true", help="Print the version and exit.")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name, (purpose, add_arguments) in _COMMANDS.items():
         usage = None if name == "serve" else "%(prog)s PATH... [options]"
-        add_arguments(commands.add_parser(name, help=purpose, description=purpose, usage=usage))
+        add_arguments(commands.add_parser(name, help=purpose, description=purpose, usage=usage, suggest_on_error=True))
     return parser
 
 

@@ -41,7 +41,7 @@ def _fuse_rectangles(boxes: Rectangles, voters: Voters) -> Rectangles:
 
 
 def _nearest_orders(corners: Floats, reference: Floats) -> Ints:
-    return np.argmin([np.square(corners[order] - reference).sum(axis=(0, 1)) for order in _CORNER_ORDERS], axis=0)  # type: ignore[no-any-return]
+    return np.argmin([np.square(corners[order] - reference).sum(axis=(0, 1)) for order in _CORNER_ORDERS], axis=0)
 
 
 def _in_order(corners: Floats, orders: Ints) -> Floats:

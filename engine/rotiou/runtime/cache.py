@@ -6,6 +6,7 @@ Numba's own cache notices only edits to a kernel's own file, refuses a read-only
 import hashlib
 import os
 import pickle
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -33,13 +34,14 @@ def _file_digest(path: str | Path) -> str:
 
 
 def _folder() -> Path:
-    """One for each combination of Numba, the CPU and the options of the compiler."""
+    """One for each combination of Python, Numba, the CPU and the options of the compiler."""
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     root = Path(os.environ.get("ROTIOU_CACHE_DIR") or Path(user_cache, "rotiou"))
     names = "CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "OPT", "LOOP_VECTORIZE", "BOUNDSCHECK"
     options = [repr(getattr(numba.config, name)) for name in names]
     ours = [_file_digest(Path(__file__).with_name(name)) for name in ("cache.py", "compiling.py", "pointers.py")]
-    return root / _digest(numba.__version__, np.__version__, llvmlite.binding.get_host_cpu_name(), options, ours)
+    versions = sys.version, numba.__version__, np.__version__
+    return root / _digest(versions, llvmlite.binding.get_host_cpu_name(), options, ours)
 
 
 CACHE_FOLDER = _folder()

@@ -138,7 +138,7 @@ class Client:
             response, content = send()
         return self._document(method, path, response, content)
 
-    def retrying(self, step: Callable[[], Result]) -> Result:
+    def retrying[Result](self, step: Callable[[], Result]) -> Result:
         """A step that writes must begin by reading: a write that got no answer may have happened all the same."""
         patience, attempt = self.patience, 1
         while True:

@@ -38,7 +38,7 @@ class Protocol(HttpToolsProtocol):
         self.transport.close = self.transport.inner.close
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._received += len(data)
         while data:
             try:
