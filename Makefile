@@ -1,19 +1,23 @@
 PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
-# For the benchmarks' peer, powerboxes, which has no build for a later one.
-PEER_PYTHON ?= python3.13
+# For powerboxes and Label Studio's server, which run on no later one.
+PEER_PYTHON ?= env PYENV_VERSION=3.13 python3.13
 BIN := .venv/bin
 # The base of `make image`, and what its builds need from a machine with no container engine.
 BASE_IMAGE ?= docker.io/library/python:3.14-slim
 BUILDAH_FLAGS ?=
 COMPOSE ?= docker compose
 
-.PHONY: run test lint openapi bench bench-gpu test-torch test-client test-lowest test-bounds test-readers test-label-studio fuzz soak failover image lint-deploy
+.PHONY: run test lint openapi bench bench-gpu test-cuda test-torch test-client test-lowest test-bounds test-readers test-label-studio fuzz soak failover image lint-deploy
 
 run: .venv/installed
 	$(BIN)/rotiou serve
 
 test: .venv/installed-dev
 	$(BIN)/pytest
+
+# On a GPU if there is one, and else in the simulator. Every kernel is compiled either way.
+test-cuda: .venv/installed-dev .venv/installed-cuda
+	$(BIN)/pytest tests/cuda
 
 # Kernels use raw pointers. With this setting they check each read and write.
 test-bounds: .venv/installed-dev
@@ -62,7 +66,7 @@ test-readers: .venv/installed-dev
 
 # Against the real server, on loopback. It takes 1 GB, and gets its own environment.
 test-label-studio: .venv/installed-dev
-	test -d .venv/label-studio || $(PYTHON) -m venv .venv/label-studio
+	test -d .venv/label-studio || $(PEER_PYTHON) -m venv .venv/label-studio
 	.venv/label-studio/bin/pip install -q label-studio==1.23.2
 	LABEL_STUDIO_ENVIRONMENT=$(CURDIR)/.venv/label-studio $(BIN)/pytest tests/label_studio
 

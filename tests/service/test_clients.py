@@ -57,7 +57,7 @@ def test_a_client_gets_small_and_large_replies_and_its_413(server, boxes, tmp_pa
 
 
 def test_an_offer_to_upgrade_is_declined_however_the_bytes_are_cut(server):
-    chunked = f"POST /iou HTTP/1.1\r\n{H2C}transfer-encoding: chunked\r\n\r\n{len(PAIR):x}\r\n".encode()
+    chunked = f"POST /iou HTTP/1.1\r\nhost: x\r\n{H2C}transfer-encoding: chunked\r\n\r\n{len(PAIR):x}\r\n".encode()
     two = head("/iou", len(PAIR), H2C) + PAIR + chunked + PAIR + b"\r\n0\r\n\r\n"
     for size in 1, 50, len(two):
         with raw(server, b"") as connection, connection.makefile("rb") as stream:
@@ -98,7 +98,9 @@ def test_a_refusal_in_place_of_100_continue_closes_the_connection(server):
 
 def test_head_has_no_body_and_keeps_the_connection(server):
     with (
-        raw(server, b"HEAD /playground/icon.svg HTTP/1.1\r\n\r\n" + head("/iou", len(PAIR)) + PAIR) as connection,
+        raw(
+            server, b"HEAD /playground/icon.svg HTTP/1.1\r\nhost: x\r\n\r\n" + head("/iou", len(PAIR)) + PAIR
+        ) as connection,
         connection.makefile("rb") as stream,
     ):
         assert [read_reply(stream, has_body).status for has_body in (False, True)] == [200, 200]
@@ -110,3 +112,10 @@ def test_head_has_no_body_and_keeps_the_connection(server):
 def test_a_tunnel_and_endless_headers_are_refused(server, start):
     with raw(server, start[: 2**20 + 1]) as connection, connection.makefile("rb") as stream:
         assert read_reply(stream).status == 400
+
+
+def test_a_request_without_a_host_is_told_so(server):
+    with raw(server, b"GET /healthz HTTP/1.1\r\n\r\n") as connection, connection.makefile("rb") as stream:
+        reply = read_reply(stream)
+    assert reply.status == 400
+    assert "Host header" in json.loads(reply.body)["detail"][0]["msg"]

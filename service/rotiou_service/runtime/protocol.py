@@ -43,8 +43,10 @@ class Protocol(HttpToolsProtocol):
         while data:
             try:
                 self.parser.feed_data(data)
-            except httptools.HttpParserError:
-                self._refuse("This is not a valid HTTP request")
+            except httptools.HttpParserError as error:
+                # What uvicorn finds wrong, such as a missing Host header, is the context of the parser's error.
+                found = error.__context__ if isinstance(error.__context__, httptools.HttpParserError) else error
+                self._refuse(f"This is not a valid HTTP request: {found}")
                 return
             except httptools.HttpParserUpgrade as upgrade:
                 if not any(name == b"upgrade" for name, _ in self.headers):
