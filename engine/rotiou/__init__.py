@@ -37,6 +37,7 @@ from rotiou.review.worklist import LazyConflicts
 from rotiou.runtime.budget import Budget
 from rotiou.runtime.cache import warm_marker
 from rotiou.runtime.collector import collector_paused
+from rotiou.runtime.steps import Steps, steps_of, stepwise
 from rotiou.runtime.threads import available_cores, get_threads, set_threads
 from rotiou.runtime.warmup import start_device, warm_up_steps
 from rotiou.suppression import Kept, Merge, Merged, Method, NmsMetric, nms
@@ -84,6 +85,7 @@ __all__ = [
     "Section",
     "ShapeGroup",
     "SparseMatrix",
+    "Steps",
     "Suspect",
     "Table",
     "Value",
@@ -113,6 +115,8 @@ __all__ = [
     "results_of",
     "set_threads",
     "start_device",
+    "steps_of",
+    "stepwise",
     "warm_marker",
     "warm_up_steps",
 ]

@@ -28,6 +28,7 @@ from rotiou.review.verdicts import give_verdicts
 from rotiou.review.worklist import LazyConflicts, image_scores, in_order, worst_first
 from rotiou.runtime.budget import current_budget
 from rotiou.runtime.collector import collector_paused
+from rotiou.runtime.steps import Steps, stepwise
 from rotiou.table import Table
 
 SECTIONS: frozenset[Section] = frozenset(get_args(Section))
@@ -146,6 +147,7 @@ def _finish(
     return report
 
 
+@stepwise
 def agreement(
     images: Annotations,
     threshold: float = 0.5,
@@ -162,7 +164,7 @@ def agreement(
     text_attributes: Sequence[str] | None = None,
     lazy_conflicts: bool = False,
     **convention: Unpack[ConventionFields],
-) -> Agreement:
+) -> Steps[Agreement]:
     """How well several labelers agree, who needs coaching, and which images to review first.
 
     `images` is `Parts`, or anything that `as_table` takes. With `gold`, labelers are compared with that labeler alone;
@@ -174,6 +176,7 @@ def agreement(
     if type(images) is Parts:
         parts, images = images.filtered(min_score, label_map), images.digest
     given, wanted = as_table(images, **convention), _as_sections(include)
+    yield
     table = as_scored(given, min_score, label_map)
     rule, scope = match_rule(table, threshold, label_thresholds, tolerance), _scope(table, gold, partial_gold)
     target = None if target is None else as_number(target, "target", 0, 1)
@@ -190,9 +193,12 @@ def agreement(
     plan = Plan(table, scope, rule, label_keys, attributes, facing, turn, steps, written, current_budget())
     tallies, plan = tally_parts(plan, parts) if parts is not None and table.image_ids else (None, plan)
     if tallies is None and len(table.label) + len(table.labeler) * len(table.labeler_names) < _MANY_RECORDS:
-        report = _finish(plan, tally(plan), wanted, target, parts, lazy_conflicts)
+        yield
+        tallies = tally(plan)
+        yield
+        report = _finish(plan, tallies, wanted, target, parts, lazy_conflicts)
     else:
-        with collector_paused():
+        with collector_paused(outlived=True):
             report = _finish(plan, tallies or tally(plan), wanted, target, parts, lazy_conflicts)
     if label_map:
         report.warnings += unused_labels("label_map", label_map, given)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rotiou import Budget, LimitError
+from rotiou import Budget, LimitError, Steps, stepwise
 from rotiou_service.api.calls import Call, Request
 from rotiou_service.api.errors import REFUSALS
 from rotiou_service.api.operations import cell_count
@@ -16,18 +16,23 @@ _TRIAL_WORK, _TRIAL_VALUES = 100_000, 20_000
 _BYTE_WORK, _BOX_WORK, _VALUE_WORK = 10, 100, 5
 
 
-def request_of(call: Call) -> Request:
-    if call.request is not None:
-        return call.request
+def _read(call: Call) -> Steps[Request]:
     route, max_boxes = call.route, call.settings.max_boxes
     if route.upload:
         request: Request = route.request.read(call.body, call.content_type)
     else:
-        request = route.request.validator.validate_python(read_json(call.body, max_boxes))
+        document = read_json(call.body, max_boxes)
+        yield
+        request = route.request.validator.validate_python(document)
     if len(call.body) > max_boxes:
         check_box_count(box_count(request), max_boxes)
     call.request = request
     return request
+
+
+@stepwise
+def request_of(call: Call) -> Steps[Request]:
+    return call.request or (yield from _read(call))
 
 
 def estimated_work(call: Call) -> int:
@@ -48,33 +53,44 @@ def merge_key(call: Call) -> str | None:
     return repr((call.route.path, a.shape[1:], b.shape[1:], options))
 
 
-def _answer(call: Call, budget: Budget, trial: bool) -> Reply:
+def _answer(request: Request, call: Call, budget: Budget, trial: bool) -> Steps[Reply]:
     call.budget, call.trial = budget, trial
     with budget:
-        result = call.route.run(request_of(call), call)
+        result = yield from call.route.steps(request, call)
     if type(result) is Reply:
         return result
+    yield
     # A sparse cell is three numbers.
     numbers = 3 if type(result) is dict and "rows" in result else 1
     return json_reply(result, numbers * (budget.max_values - budget.values))
 
 
-def answer(call: Call) -> Reply:
+@stepwise
+def answer(call: Call) -> Steps[Reply]:
+    budget = Budget(call.settings.max_work, call.settings.max_values)
     try:
-        return _answer(call, Budget(call.settings.max_work, call.settings.max_values), False)
+        return (yield from _answer(request_of(call), call, budget, False))
     except REFUSALS as error:
         return error_reply(error)
 
 
-def try_answer(call: Call) -> Reply | None:
-    """The reply if it takes next to no work, which is found out by trying; otherwise None."""
-    budget = Budget(min(_TRIAL_WORK, call.settings.max_work), min(_TRIAL_VALUES, call.settings.max_values))
+def try_answer(call: Call, is_small: bool) -> Steps[Reply | None]:
+    """The reply to a request that is invalid, or that is small and takes next to no work, which is found out by trying.
+    Otherwise None."""
+    settings = call.settings
     try:
-        return _answer(call, budget, True)
-    except LimitError:
-        return None
+        request = yield from _read(call)
+        if is_small:
+            yield
+            budget = Budget(min(_TRIAL_WORK, settings.max_work), min(_TRIAL_VALUES, settings.max_values))
+            try:
+                return (yield from _answer(request, call, budget, True))
+            except LimitError:
+                pass
+        call.route.check_reply_size(request, settings.max_values)
     except REFUSALS as error:
         return error_reply(error)
+    return None
 
 
 def answer_together(calls: list[Call]) -> list[Reply]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from rotiou import Budget
+from rotiou import Budget, Steps, steps_of
 from rotiou_service.settings import Settings
 
 # A validated request. It holds the library's keyword arguments.
@@ -43,6 +44,10 @@ class Route:
     """Whether it spends its time in kernels, which release the GIL, and not in Python."""
     mergeable: bool = False
     """Whether the rows `a` and `b` of several requests can be joined into one."""
+
+    @cached_property
+    def steps(self) -> Callable[[Request, Call], Steps[Any]]:
+        return steps_of(self.run)
 
     def check_reply_size(self, request: Request, max_values: int) -> None:
         Budget(values=max_values).spend(values=self.values(request), remedy=self.remedy)

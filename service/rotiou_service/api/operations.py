@@ -3,7 +3,7 @@
 from typing import Any
 
 import rotiou
-from rotiou import FORMATS, ConventionFields, InputError, Metric
+from rotiou import FORMATS, ConventionFields, InputError, Metric, Steps, steps_of, stepwise
 from rotiou_service.api.calls import Call, Request
 from rotiou_service.api.downloads import zip_reply
 from rotiou_service.api.shapes import convention_of_b
@@ -77,9 +77,10 @@ def convert(request: Request, _: Call) -> dict[str, Any]:
     return {"boxes": _written(rotiou.convert(**request))}
 
 
-def agreement(request: Request, call: Call) -> rotiou.Agreement | Reply:
+@stepwise
+def agreement(request: Request, call: Call) -> Steps[rotiou.Agreement | Reply]:
     if ZIP not in call.accept:
-        return rotiou.agreement(**request)
+        return (yield from steps_of(rotiou.agreement)(**request))
     options = dict(request)
     convention = {name: options.pop(name) for name in ConventionFields.__annotations__ if name in options}
     table = rotiou.as_table(options.pop("images"), **convention)

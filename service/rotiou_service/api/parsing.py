@@ -1,4 +1,4 @@
-"""Reads a JSON body. Boxes and scores go straight into arrays, with no Python object for each number."""
+"""Reads a JSON body. Boxes, scores and numbered classes go straight into arrays, with no object for each number."""
 
 import json
 from collections import Counter
@@ -16,6 +16,7 @@ from rotiou_service.api.rows import IRREGULAR, read_geometries, read_rows
 # Stands for the value of a field that is given twice. No schema takes it, so it is refused in its place.
 REPEATED = object()
 BOX_FIELDS = frozenset({"a", "b", "boxes", "box"})
+_SCORES, _LABELS = frozenset({"scores", "score"}), frozenset({"labels", "labels_a", "labels_b", "label"})
 _RECORD_LISTS = frozenset({"images", "annotations", "requests"})
 # Their keys are the caller's own.
 _MAPS = frozenset({"label_map", "label_thresholds"})
@@ -75,11 +76,12 @@ class _Walk:
                 self.lists_in_arrays += lists
                 return rows
             return [_mapping(shape) for shape in node]
-        if name in ("scores", "score") and node:
+        elif name in _SCORES or (name in _LABELS and node and type(node[0]) is int):
+            buffer_type, dtype = ("d", np.float64) if name in _SCORES else ("i", np.int64)
             with suppress(TypeError, ValueError):
-                scores = np.frombuffer(node.as_buffer(of_type="d")).reshape(len(node))
-                self.lists_in_arrays += 1
-                return scores
+                if len(numbers := np.frombuffer(node.as_buffer(of_type=buffer_type), dtype)) == len(node) > 0:
+                    self.lists_in_arrays += 1
+                    return numbers
         self.lists += 1
         if name in _RECORD_LISTS:
             return [self.record(item) for item in node]
@@ -148,6 +150,6 @@ def read_json(body: bytes, max_boxes: int) -> Any:
 
 def _count(body: bytes, character: bytes) -> int:
     """NumPy counts many times faster than `bytes`, once it has started."""
-    if len(body) < 2_000:
+    if len(body) < 5_000:
         return body.count(character)
     return int(np.count_nonzero(np.frombuffer(body, np.uint8) == character[0]))

@@ -15,6 +15,7 @@ from rotiou_service.api.shapes import (
     Boxes,
     Convention,
     ImageSize,
+    Labels,
     Name,
     Names,
     Share,
@@ -35,7 +36,7 @@ _Attributes = Annotated[
     about("For each box, a map of names to values, or null. They are compared on matched boxes."),
 ]
 _Scores = Annotated[Annotated[_Column[float | None], UNLESS_READ] | None, about("For each box, its score, or null.")]
-_Labels = Annotated[Names | None, about("A class for each box.")]
+_Labels = Annotated[Labels | None, about("A class for each box.")]
 _Ids = Annotated[Names | None, about("Your own names for the boxes, which the reply uses.")]
 _Ignore = Annotated[_Column[bool] | None, about("Boxes that count nowhere, and excuse those that lie in them.")]
 
@@ -67,7 +68,7 @@ class Columns(TypedDict):
     image: Annotated[Names, about("The image's name.")]
     labeler: Annotated[Names, about("Who drew the box.")]
     box: Annotated[_Column[Box | None], UNLESS_READ, about("Null: this labeler saw the image and drew nothing.")]
-    label: NotRequired[Annotated[_Column[Name | None], about("The box's class.")]]
+    label: NotRequired[Annotated[_Column[Name | None], UNLESS_READ, about("The box's class.")]]
     id: NotRequired[Annotated[_Column[Name | None], about("Your own name for the box, which the reply uses.")]]
     ignore: NotRequired[Annotated[_Column[bool | None], about("Whether it counts nowhere.")]]
     score: NotRequired[_Scores]

@@ -14,7 +14,7 @@ from rotiou_service.api.shapes import (
     Boxes,
     Convention,
     ConventionOrName,
-    Names,
+    Labels,
     Share,
     about,
     check_conventions,
@@ -67,7 +67,7 @@ class NmsRequest(Convention):
     boxes: TheBoxes
     scores: Annotated[list[float], FIRST_FAULT, UNLESS_READ, about("One for each box. Higher is better.")]
     threshold: NotRequired[Annotated[Share, about("A box whose overlap is above this is suppressed. By default 0.5.")]]
-    labels: NotRequired[Annotated[Names | None, about("Different labels never suppress each other.")]]
+    labels: NotRequired[Annotated[Labels | None, about("Different labels never suppress each other.")]]
     min_score: NotRequired[Annotated[float | None, about("Drop boxes whose final score is below this.")]]
     max_keep: NotRequired[Annotated[int | None, about("Keep at most this many.", ge=0)]]
     method: NotRequired[Annotated[Method, about("By default `hard`. The others lower scores instead of dropping.")]]
@@ -93,8 +93,8 @@ class MatchRequest(_TwoSets):
     """`a` is the reference."""
 
     b: Annotated[Boxes, about("The boxes to match with those of `a`.")]
-    labels_a: NotRequired[Annotated[Names | None, about("A class for each box of `a`. Only equal classes match.")]]
-    labels_b: NotRequired[Annotated[Names | None, about("A class for each box of `b`.")]]
+    labels_a: NotRequired[Annotated[Labels | None, about("A class for each box of `a`. Only equal classes match.")]]
+    labels_b: NotRequired[Annotated[Labels | None, about("A class for each box of `b`.")]]
     threshold: NotRequired[MatchThreshold]
 
 

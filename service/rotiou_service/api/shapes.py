@@ -51,6 +51,7 @@ NAME_SCHEMA = core_schema.union_schema(
 )
 Name = Annotated[str | int, GetPydanticSchema(lambda *_: NAME_SCHEMA)]
 Names = Annotated[list[Name], FIRST_FAULT]
+Labels = Annotated[Names, UNLESS_READ]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 

@@ -100,7 +100,7 @@ class Endpoint:
             accept, content_type = headers.get(b"accept", b""), headers.get(b"content-type", b"")
             content = await body.read(scope, headers, receive)
             call = Call(self._route, content, settings, accept.decode("latin-1"), content_type.decode("latin-1"))
-            if reply := await self._scheduler.at_once(call):
+            if (trial := self._scheduler.at_once(call)) and (reply := await trial):
                 return reply
             body.hold(len(content))
             return await _unless_client_leaves(self._scheduler.enqueue(call), receive)

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from rotiou_service.api.answering import answer_together, estimated_work, merge_key, request_of, try_answer
+from rotiou_service.api.answering import answer_together, estimated_work, merge_key, try_answer
 from rotiou_service.api.calls import Call
-from rotiou_service.api.errors import REFUSALS
-from rotiou_service.api.writing import Reply, error_reply
+from rotiou_service.api.writing import Reply
+from rotiou_service.runtime.cohorts import in_cohort
 from rotiou_service.runtime.metrics import Meter
 from rotiou_service.runtime.queueing import Ledger, Queue
 from rotiou_service.settings import MIB, Settings
@@ -30,23 +30,12 @@ class Scheduler:
         (call,) = calls
         return [await asyncio.get_running_loop().run_in_executor(self._threads, self._answer_apart, call)]
 
-    async def at_once(self, call: Call) -> Reply | None:
-        """The reply to a request that is cheaper than its hand-over, or that is small and invalid."""
+    def at_once(self, call: Call) -> asyncio.Future[Reply | None] | None:
+        """For a request that may be cheaper than its hand-over, or that is quick to find invalid."""
         route, small = call.route, len(call.body) <= self._settings.inline_bytes
         if route.upload or not (small or (route.threaded and len(call.body) <= _LARGEST_PARSED_HERE)):
             return None
-        try:
-            request = request_of(call)
-            # With these two pauses, requests that came together are read, answered and sent each in a row. The code
-            # of one step then stays in the CPU's caches, which saves a fifth of a small request under load.
-            await asyncio.sleep(0)
-            if small and (reply := try_answer(call)):
-                await asyncio.sleep(0)
-                return reply
-            route.check_reply_size(request, self._settings.max_values)
-        except REFUSALS as error:
-            return error_reply(error)
-        return None
+        return in_cohort(try_answer(call, small))
 
     def enqueue(self, call: Call) -> asyncio.Future[Reply]:
         if call.route.threaded and call.request is not None:
