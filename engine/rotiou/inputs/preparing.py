@@ -37,6 +37,7 @@ _FAULTS = {
     ),
     TOO_TANGLED: ("This outline crosses itself, and is too intricate to untangle; simplify it", "too_intricate"),
 }
+CHANGED = "The boxes were changed while they were being read"
 # In pairs of a dense matrix.
 PREPARE_WORK = 3
 _FEW_ROWS = 50_000
@@ -132,7 +133,7 @@ def raise_first_fault(shape: Shape, *sources: GivenRows) -> NoReturn:
     """For kernels that say only that some box was refused."""
     for given in sources:
         prepare(given, shape)
-    raise InputError((), "The boxes were changed while they were being read")
+    raise InputError((), CHANGED)
 
 
 def fault_error(fault: float, convention: Convention, loc: Location) -> InputError:

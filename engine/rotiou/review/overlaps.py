@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rotiou.cpu.culling import GATHER_WORK
+from rotiou.cpu.dense import prepare_rows
 from rotiou.cpu.intrinsics import on_stack, pointer
 from rotiou.cpu.loops import RUN, RUN_SIZE, copy_box, run_loop
 from rotiou.cpu.measures import bounds_of, core_of
@@ -13,9 +14,9 @@ from rotiou.cpu.tree import AT_ONCE, Tree, search, search_space, tree_over
 from rotiou.geometry.shapes import Bounds
 from rotiou.inputs.arrays import Flags, Floats, Ints
 from rotiou.inputs.scoring import TOLERANCE
-from rotiou.review.arranging import arranged
+from rotiou.review.arranging import arranged, shape_traits
 from rotiou.review.closeness import Rings, confirm_closeness
-from rotiou.review.records import EDGE, UNPAIRED, Found, Records, record
+from rotiou.review.records import EDGE, UNPAIRED, Found, Records, Unread, record
 from rotiou.runtime.compiling import helper, kernel, stage
 
 # In the budget's values of eight bytes, and in its steps of work.
@@ -27,9 +28,9 @@ _SPAN = record(start=np.int64, stop=np.int64, floor=float)
 _WAITING = 4 * RUN
 
 
-# A run's part of the table: its nesting, its shapes' columns, their prepared rows, a key for each label, and their
-# outlines if there is a tolerance.
-Given = tuple[tuple[Ints, Ints, Ints], tuple[Ints, Flags, Records], Floats, Ints, Rings]
+# A run's part of the table: its nesting, its shapes' columns, their prepared rows, a key for each label, their
+# outlines if there is a tolerance, and the rows from which to fill in the prepared ones and the traits.
+Given = tuple[tuple[Ints, Ints, Ints], tuple[Ints, Flags, Records], Floats, Ints, Rings, Unread]
 Options = tuple[int, bool, bool, bool, int, float, float, int, int]  # Of a `_Search`.
 
 
@@ -159,16 +160,19 @@ def _scene(images: Records, annotations: Records, shapes: Records, given: Floats
 def find_overlaps(given: Given, id_keys: Ints, options: Options) -> tuple[Found, bool, int, int]:
     """The fields of a `Run`, whether ids would change its order, the work done and the values held.
 
-    Past either of the limits, the run is not complete.
+    Past either of the limits, the run is not complete. The values are -1 if a shape was refused.
     """
-    (nesting, columns, boxes, label_keys, rings), rule = given, _Search(*options)
+    (nesting, columns, boxes, label_keys, rings, (rows, reading, reader)), rule = given, _Search(*options)
+    valid = not reader or prepare_rows(rows, reading, reader, boxes, 0, len(rows))
+    if reader:
+        columns = columns[0], columns[1], shape_traits(rows, boxes, not rule.for_review)
     images, annotations, shapes, tied = arranged(
         nesting, columns, label_keys, id_keys, rule.gold, rule.against_gold, rule.between_peers, rule.for_review
     )
     comparisons, edges = annotations[-1].first_comparison, np.empty(3 * len(shapes) + AT_ONCE, EDGE)
     state = np.zeros(3, np.int64)
     state[2], held = comparisons * _COMPARISON_WORK, comparisons * COMPARISON_VALUES
-    if len(shapes) and held <= rule.max_values:
+    if valid and len(shapes) and held <= rule.max_values:
         scene = _scene(images, annotations, shapes, boxes, rule)
         found = np.empty(search_space(scene.tree), np.int64)
         while True:
@@ -182,4 +186,5 @@ def find_overlaps(given: Given, id_keys: Ints, options: Options) -> tuple[Found,
             edges = larger
     if rule.tolerance > 0.0:
         state[2] += confirm_closeness(edges[: state[1]], shapes, rings, rule.tolerance, rule.max_work - state[2])
-    return (images, annotations, shapes, edges[: state[1]]), tied, state[2], held + state[1] * EDGE_VALUES
+    held = held + state[1] * EDGE_VALUES if valid else -1
+    return (images, annotations, shapes, edges[: state[1]]), tied, state[2], held

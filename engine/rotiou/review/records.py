@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rotiou.inputs.arrays import Floats
 from rotiou.runtime.compiling import helper
 
 Records = Any  # An array of one of the record types here. Kernels read a field as an attribute.
@@ -48,6 +49,8 @@ class Run(NamedTuple):
 
 
 Found = tuple[Records, Records, Records, Records]  # The fields of a `Run`, as Python gets them.
+# Rows that a kernel is still to prepare, with their `Convention.reading` and their reader's address, or 0 for none.
+Unread = tuple[Floats, Floats, int]
 
 # A sum of floats is kept in two parts, each on a grid on which addition does not round, so that runs can be merged in
 # any order. A complex number serves as the pair. Parts of a term below 1e-16 are lost.

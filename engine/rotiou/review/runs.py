@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rotiou.errors import InputError
 from rotiou.inputs.arrays import NO_INTS, Ints, flattened
+from rotiou.inputs.preparing import CHANGED
 from rotiou.review.arranging import TIE_BITS
 from rotiou.review.overlaps import find_overlaps
-from rotiou.review.shapes import prepare_shapes
+from rotiou.review.shapes import prepare_shapes, shapes_for_kernel
 from rotiou.runtime.budget import Budget
 from rotiou.runtime.threads import in_slices
 from rotiou.table import Table
@@ -104,15 +106,20 @@ def search_run(search: Search, span: tuple[int, int], shared: bool, kernel: Any 
     table, scope, floor, tolerance, label_keys, budget = search
     first_annotation, own = table.first_annotation[span[0] : span[1] + 1], shapes_of(table, span)
     first, last = first_annotation.item(0), first_annotation.item(-1)
-    shapes, rings = prepare_shapes(table, own, not scope.for_review), _NO_RINGS
+    # Outlines are made only of shapes that have been checked.
+    shapes, rings = (prepare_shapes if tolerance else shapes_for_kernel)(table, own, not scope.for_review), _NO_RINGS
     if tolerance > 0:
         outlines = table.rows_as("geojson", np.arange(own.start, own.stop))
         rings = outlines.points, outlines.first_point, outlines.first_ring
     nesting = first_annotation, table.first_shape[first : last + 1], table.labeler[first:last]
-    given = nesting, (table.label[own], table.ignore[own], shapes.traits), shapes.boxes, label_keys, rings
+    columns = table.label[own], table.ignore[own], shapes.traits
+    given = nesting, columns, shapes.boxes, label_keys, rings, shapes.unread
     most = min(budget.max_values, _SHARED_VALUES if shared else _MOST_VALUES)
     options = *scope, shapes.overlap_loop, floor, tolerance, budget.work, most
     result, tied, work, held = kernel(given, NO_INTS, options, *more)
+    if held < 0:
+        prepare_shapes(table, own)  # It finds the place and the cause.
+        raise InputError((), CHANGED)
     if tied and table.ids is not None and held <= most:
         result = kernel(given, name_keys(table.ids[own]) >> 32 - TIE_BITS, options, *more)[0]
     if shared and held > most:

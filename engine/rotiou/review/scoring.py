@@ -109,7 +109,7 @@ def score_run(
     first_image, first_shape, labeler_count, steps, max_values, has_ids = call
     found, tied, work, held = find_overlaps(given, id_keys, options)
     (max_work, most_held), scored = options[-2:], None
-    if work <= max_work and held <= most_held and not (tied and has_ids and not len(id_keys)):
+    if work <= max_work and 0 <= held <= most_held and not (tied and has_ids and not len(id_keys)):
         start, limits = (first_image, first_shape), (max_work - work, max_values)
         scored = _score(Run(*found), given[2], rules, start, labeler_count, steps, limits)
     return scored, tied, work, held

@@ -6,21 +6,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rotiou.cpu.backend import iou_loops
+from rotiou.cpu.loops import reader_address
 from rotiou.errors import InputError
 from rotiou.geometry.kinds import SHAPES, Shape
 from rotiou.inputs.arrays import Floats, Ints
 from rotiou.inputs.conventions import FORMATS, resolve_unsized
 from rotiou.inputs.polygon_rows import interleaved
-from rotiou.inputs.preparing import GivenRows, prepare
+from rotiou.inputs.preparing import GivenRows, prepare, reader_name
 from rotiou.review.arranging import shape_traits
-from rotiou.review.records import TRAITS, Records
+from rotiou.review.records import TRAITS, Records, Unread
 from rotiou.table import ShapeGroup, Table
+
+_NO_TRAITS = np.empty(0, TRAITS)
 
 
 class PreparedShapes(NamedTuple):
     boxes: Floats
     traits: Records
     overlap_loop: int
+    unread: Unread = (np.empty((0, 0)), np.empty(0), 0)
 
 
 def common_shape(table: Table) -> Shape:
@@ -69,6 +73,16 @@ def prepare_shapes(table: Table, shapes: Ints | slice, sizes_only: bool = False)
         positions.append(own)
     boxes = interleaved(parts, positions) if parts else np.empty((0, SHAPES[shape].fields))
     return PreparedShapes(boxes, traits, iou_loops(shape)[0])
+
+
+def shapes_for_kernel(table: Table, shapes: slice, sizes_only: bool) -> PreparedShapes:
+    """Boxes of one format are left for the kernel to prepare. Each call less is one wait less for the GIL."""
+    group = table.groups[0]
+    if len(table.groups) > 1 or (shape := FORMATS[group.convention["format"]].shape) == "polygon":
+        return prepare_shapes(table, shapes, sizes_only)
+    rows, convention, _ = given_at(table, group, group.rows[shapes], shapes)
+    unread = rows, convention.reading, reader_address(reader_name(shape, shape))
+    return PreparedShapes(np.empty((len(rows), SHAPES[shape].fields)), _NO_TRAITS, iou_loops(shape)[0], unread)
 
 
 def _each_kind(table: Table) -> Iterator[tuple[Shape, Ints]]:

@@ -74,7 +74,7 @@ class Protocol(HttpToolsProtocol):
             head = b"HTTP/1.1 400 Bad Request\r\ncontent-type: application/json\r\nconnection: close\r\n"
             self.transport.write(b"%scontent-length: %d\r\n\r\n" % (head, len(body)))
             self.transport.write(body)
-        self.transport.inner.close()
+        self.transport.end()
 
     def on_message_begin(self) -> None:
         self._reading, self._head_bytes = _HEAD, 0
@@ -93,14 +93,13 @@ class Protocol(HttpToolsProtocol):
             return
         self._reading, cycle = _IDLE, self.cycle
         if self._closed_at is not None:
-            self.transport.inner.close()
+            self.transport.end()
         elif not cycle.response_started:
             cycle.default_headers = self.server_state.default_headers
         cycle.more_body = False
         cycle.message_event.set()
 
     def on_response_complete(self) -> None:
-        self.transport.flush()
         self.transport.awaits_head = True
         if self.pipeline and self._closed_at is None:
             HttpToolsProtocol.on_response_complete(self)
@@ -112,7 +111,7 @@ class Protocol(HttpToolsProtocol):
         """To close on unread bytes resets the connection, and a client that is still sending loses its reply."""
         self.transport.flush()
         if self._reading != _BODY or not self.cycle.response_complete or STALLED in self.cycle.scope:
-            self.transport.inner.close()
+            self.transport.end()
         elif self._closed_at is None and not self.transport.is_closing():
             self._closed_at = time.monotonic()
             if self.expect_100_continue and not self.cycle.body:
@@ -121,7 +120,7 @@ class Protocol(HttpToolsProtocol):
 
     def shutdown(self) -> None:
         if self.cycle is None or self.cycle.response_complete:
-            self.transport.inner.close()
+            self.transport.end()
         else:
             self.cycle.keep_alive = False
 
@@ -152,6 +151,6 @@ class Protocol(HttpToolsProtocol):
             self.cycle.scope[STALLED], self.cycle.more_body = True, False
             self.cycle.message_event.set()
         elif owed == "request":
-            self.transport.inner.close()
+            self.transport.end()
         else:
             self.transport.abort()

@@ -12,7 +12,8 @@ _LONGEST_JOINED = 64 * 1024
 
 
 class Transport:
-    """Sends a reply's head with the start of its body, since two writes cost a third of a small request.
+    """Holds small writes until the event loop's next turn. A reply's head then goes with its body, since two writes
+    cost a third of a small request, and the system calls of a cohort come in a row.
 
     It also counts what the client has taken, and leaves closing to its protocol.
     """
@@ -20,27 +21,33 @@ class Transport:
     def __init__(self, inner: asyncio.Transport, close: Callable[[], None]) -> None:
         self.inner, self.close, self.is_closing = inner, close, inner.is_closing
         self.awaits_head = True
-        self._head, self._written = b"", 0
+        self._held, self._written, self._soon = b"", 0, asyncio.get_running_loop().call_soon
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.inner, name)
 
     def write(self, data: bytes) -> None:
         self._written += len(data)
-        if self.awaits_head and not data.startswith(b"HTTP/1.1 100"):
-            self._head, self.awaits_head = data, False
-            return
-        if len(data) > _LONGEST_JOINED:
+        if self.awaits_head:
+            self.awaits_head = data.startswith(b"HTTP/1.1 100")
+        if len(self._held) + len(data) > _LONGEST_JOINED:
             self.flush()
-        elif self._head:
-            data, self._head = self._head + data, b""
-        if not self.is_closing():
-            self.inner.write(data)
+            if not self.is_closing():
+                self.inner.write(data)
+            return
+        if not self._held:
+            self._soon(self.flush)
+        self._held += data
 
     def flush(self) -> None:
-        if self._head and not self.is_closing():
-            self.inner.write(self._head)
-        self._head = b""
+        if self._held and not self.is_closing():
+            self.inner.write(self._held)
+        self._held = b""
+
+    def end(self) -> None:
+        """Close, once all that was written has gone."""
+        self.flush()
+        self.inner.close()
 
     def delivered(self) -> int:
         """The system's buffer holds megabytes, so a slow client's progress shows there long before it does in ours."""
@@ -48,4 +55,4 @@ class Transport:
         with suppress(OSError):
             answer = fcntl.ioctl(self.inner.get_extra_info("socket").fileno(), termios.TIOCOUTQ, bytes(4))
             in_system = int.from_bytes(answer, sys.byteorder)
-        return self._written - self.inner.get_write_buffer_size() - in_system
+        return self._written - len(self._held) - self.inner.get_write_buffer_size() - in_system
