@@ -1,6 +1,7 @@
 """Exact IoU, GIoU, DIoU and CIoU of rotated boxes, their matrices, NMS and labeler agreement."""
 
 from rotiou.conversion import AngleRange, convert
+from rotiou.cpu.zeros import mostly_zero_rows
 from rotiou.errors import DeviceError, InputError, LimitError, Location
 from rotiou.evaluation.evaluate import evaluate
 from rotiou.evaluation.protocols import Protocol
@@ -110,6 +111,7 @@ __all__ = [
     "loss",
     "match",
     "matrix",
+    "mostly_zero_rows",
     "nms",
     "pairwise",
     "results_of",

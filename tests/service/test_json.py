@@ -6,10 +6,10 @@ import numpy as np
 import orjson
 import pytest
 
+from rotiou import mostly_zero_rows
 from rotiou_service.api import parsing
 from rotiou_service.api.routes import EXAMPLES
 from rotiou_service.api.writing import json_reply
-from rotiou_service.api.zeros import mostly_zero_rows
 from tests.service.checks import problem
 
 BOX, PAIR = "[0,0,2,2,0]", json.dumps(EXAMPLES["/iou"])
@@ -85,4 +85,24 @@ def test_a_matrix_is_written_as_orjson_would_however_many_zeros_it_has(width, sh
     matrix = np.where(rng.random(shape) < share, rng.choice([1.0, -0.0, 1e-9, 0.3, -2 / 3], shape), 0.0)
     written = b"".join(json_reply({"values": matrix}, matrix.size).pieces)
     assert written == orjson.dumps({"values": matrix.tolist()})
-    assert (mostly_zero_rows(matrix, b"") is None) == (share == 0.5 or (width == 12 and share > 0))
+    assert (mostly_zero_rows(matrix, True) is None) == (share == 0.5)
+
+
+def with_labels(client, *labels):
+    boxes = [[40 * at, 0, 20, 10, 5] for at in range(len(labels[0]))]
+    annotations = [{"labeler": at, "boxes": boxes, "labels": own} for at, own in enumerate(labels)]
+    return client.post(
+        "/agreement", json={"format": "opencv", "images": [{"id": 0, "annotations": annotations}]}
+    ).json()
+
+
+@pytest.mark.parametrize("odd", [1.0, True, None, [1], 2**63], ids=repr)
+def test_numbered_classes_are_as_strict_as_named_ones(client, odd):
+    (problem,) = with_labels(client, [0, 1, 1], [0, odd, 1])["detail"]
+    assert problem["loc"] == ["body", "images", 0, "annotations", 1, "labels", 1]
+
+
+@pytest.mark.parametrize("times", [1, 200])
+def test_numbered_classes_stay_numbers_beside_named_ones(client, times):
+    report = with_labels(client, [-(2**63), 7] * times, [-(2**63), "7"] * times)
+    assert [(one["label"], one["f1"]) for one in report["labels"]] == [(-(2**63), 1), (7, 0), ("7", 0)]

@@ -28,7 +28,7 @@ from rotiou.review.verdicts import give_verdicts
 from rotiou.review.worklist import LazyConflicts, image_scores, in_order, worst_first
 from rotiou.runtime.budget import current_budget
 from rotiou.runtime.collector import collector_paused
-from rotiou.runtime.steps import Steps, stepwise
+from rotiou.runtime.steps import Steps, steps_of, stepwise
 from rotiou.table import Table
 
 SECTIONS: frozenset[Section] = frozenset(get_args(Section))
@@ -110,9 +110,10 @@ def _add_worklist(report: Agreement, plan: Plan, tallies: Tallies, wanted: froze
         report.conflicts = conflicts if lazy else list(conflicts)  # type: ignore[assignment]
 
 
+@stepwise
 def _finish(
     plan: Plan, tallies: Tallies, wanted: frozenset[Section], target: float | None, parts: Parts | None, lazy: bool
-) -> Agreement:
+) -> Steps[Agreement]:
     table, scope, lists = plan.table, plan.scope, tallies.lists
     by_label = tallies.sums.labels.tolist() if len((table if parts is None else parts.digest).label) else []
     matches = boxes = 0
@@ -129,7 +130,9 @@ def _finish(
     if "thresholds" in wanted:
         report.thresholds = sections.threshold_scores(tallies.sums.sweep, boxes)
     if "labelers" in wanted:
+        yield
         _add_labelers(report, plan, tallies, parts)
+        yield
     if "pairs" in wanted:
         report.pairs = sections.pair_scores(table, tallies)
     if "labels" in wanted:
@@ -141,6 +144,7 @@ def _finish(
     if "attributes" in wanted:
         _add_attributes(report, plan, tallies)
     if "images" in wanted or "conflicts" in wanted:
+        yield
         _add_worklist(report, plan, tallies, wanted, lazy)
     compared = boxes > 0 or np.any((lists.images["viewers"] > 1) & (lists.images["has_gold"] | scope.between_peers))
     report.warnings += reasons_for_nulls(report, wanted, scope.between_peers, bool(compared))
@@ -196,7 +200,7 @@ def agreement(
         yield
         tallies = tally(plan)
         yield
-        report = _finish(plan, tallies, wanted, target, parts, lazy_conflicts)
+        report = yield from steps_of(_finish)(plan, tallies, wanted, target, parts, lazy_conflicts)
     else:
         with collector_paused(outlived=True):
             report = _finish(plan, tallies or tally(plan), wanted, target, parts, lazy_conflicts)

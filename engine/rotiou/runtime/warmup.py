@@ -35,6 +35,7 @@ def _score(convention: dict[str, Any], device: Device = "cpu") -> None:
 
 
 def _search() -> None:
+    rotiou.mostly_zero_rows(np.eye(20), True)
     for most in None, 1:
         rotiou.nms(_chain(2), [1, 1], max_keep=most, **_RECTANGLE)
     for count, min_value in (400, None), (80, 0), (FAR_FROM_CACHE, 0):

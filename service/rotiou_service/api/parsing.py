@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from rotiou_service.api.rows import IRREGULAR, read_geometries, read_rows
 REPEATED = object()
 BOX_FIELDS = frozenset({"a", "b", "boxes", "box"})
 _SCORES, _LABELS = frozenset({"scores", "score"}), frozenset({"labels", "labels_a", "labels_b", "label"})
+_NONE = np.empty(0)
 _RECORD_LISTS = frozenset({"images", "annotations", "requests"})
 # Their keys are the caller's own.
 _MAPS = frozenset({"label_map", "label_thresholds"})
@@ -78,10 +78,13 @@ class _Walk:
             return [_mapping(shape) for shape in node]
         elif name in _SCORES or (name in _LABELS and node and type(node[0]) is int):
             buffer_type, dtype = ("d", np.float64) if name in _SCORES else ("i", np.int64)
-            with suppress(TypeError, ValueError):
-                if len(numbers := np.frombuffer(node.as_buffer(of_type=buffer_type), dtype)) == len(node) > 0:
-                    self.lists_in_arrays += 1
-                    return numbers
+            try:
+                numbers = np.frombuffer(node.as_buffer(of_type=buffer_type), dtype)
+            except IRREGULAR:
+                numbers = _NONE
+            if len(numbers) == len(node) > 0:
+                self.lists_in_arrays += 1
+                return numbers
         self.lists += 1
         if name in _RECORD_LISTS:
             return [self.record(item) for item in node]
@@ -126,10 +129,10 @@ def _no_list_was_flattened(body: bytes, brackets: int, document: Any, walk: _Wal
 
 def read_json(body: bytes, max_boxes: int) -> Any:
     brackets = _count(body, b"[")
-    if len(body) > _SPARE:
+    most_containers = _CONTAINERS_FOR_A_BOX * max_boxes + _SPARE
+    if len(body) > min(most_containers, _LONGEST_LIST):
         commas = _count(body, b",")
-        containers = brackets + _count(body, b"{")
-        if containers > _CONTAINERS_FOR_A_BOX * max_boxes + _SPARE or commas > _VALUES_FOR_A_BOX * max_boxes + _SPARE:
+        if brackets + _count(body, b"{") > most_containers or commas > _VALUES_FOR_A_BOX * max_boxes + _SPARE:
             raise LimitError(
                 f"This request has more lists and numbers than the limit of {max_boxes:,} boxes allows; "
                 "send fewer boxes or corners at a time"
@@ -150,6 +153,6 @@ def read_json(body: bytes, max_boxes: int) -> Any:
 
 def _count(body: bytes, character: bytes) -> int:
     """NumPy counts many times faster than `bytes`, once it has started."""
-    if len(body) < 5_000:
+    if len(body) < 2_000:
         return body.count(character)
     return int(np.count_nonzero(np.frombuffer(body, np.uint8) == character[0]))

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
-from rotiou import Floats
+from rotiou import Floats, mostly_zero_rows
 from rotiou_service.api.errors import describe
-from rotiou_service.api.zeros import mostly_zero_rows
 
 JSON, NPY, HTML, ZIP = "application/json", "application/x-npy", "text/html; charset=utf-8", "application/zip"
 # About a millisecond of writing.
@@ -52,7 +51,7 @@ def _array_pieces(array: np.ndarray) -> Iterator[Piece]:
         return
     for start in range(0, len(array), rows * _MORE_IF_ZEROS):
         block = array[start : start + rows * _MORE_IF_ZEROS]
-        if text := mostly_zero_rows(block, b"," if start else b"["):
+        if text := mostly_zero_rows(block, not start):
             yield text
             continue
         for at in range(0, len(block), rows):
@@ -90,7 +89,7 @@ def _gathered(pieces: Iterable[Piece]) -> Iterator[Piece]:
         waiting.append(piece)
         size += len(piece)
         if size >= PIECE_VALUES:
-            yield b"".join(waiting)
+            yield b"".join(waiting) if len(waiting) > 1 else piece
             waiting, size = [], 0
     yield b"".join(waiting)
 

@@ -5,12 +5,14 @@ either dies, only the request that it was running is lost.
 """
 
 import os
+import pickle
 import signal
 import socket
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing import Pipe
-from multiprocessing.connection import Connection
+from functools import partial
+from io import BufferedRWPair
+from typing import Any
 
 from rotiou import collector_paused
 from rotiou_service.api.answering import answer
@@ -20,24 +22,31 @@ from rotiou_service.api.writing import Reply, in_bounded_pieces
 from rotiou_service.runtime.logs import logger
 from rotiou_service.settings import Settings
 
+_BROKEN = EOFError, OSError, pickle.UnpicklingError
+
 
 class SidecarLost(Exception):
     """The process has died, or has run out of memory in the middle of a reply."""
 
 
-def _answer_one(pipe: Connection, settings: Settings) -> None:
-    path, accept, content_type = pipe.recv()
-    call = Call(ROUTES[path], pipe.recv_bytes(), settings, accept, content_type)
+def _send(pipe: BufferedRWPair, message: Any) -> None:
+    """Pickle moves large bytes with no copy on the way, as the pipes of `multiprocessing` do not."""
+    pickle.dump(message, pipe)
+    pipe.flush()
+
+
+def _answer_one(pipe: BufferedRWPair, settings: Settings) -> None:
+    path, body, accept, content_type = pickle.load(pipe)
     try:
-        reply = answer(call)
+        reply = answer(Call(ROUTES[path], body, settings, accept, content_type))
     except Exception:
         logger.exception("A request failed")
-        pipe.send(None)
+        _send(pipe, None)
         return
-    pipe.send((reply.status, reply.media_type, reply.headers))
+    _send(pipe, (reply.status, reply.media_type, reply.headers))
     for piece in in_bounded_pieces(reply.pieces):
-        pipe.send_bytes(piece)
-    pipe.send_bytes(b"")
+        _send(pipe, bytes(piece))
+    _send(pipe, None)
 
 
 class Door:
@@ -54,24 +63,23 @@ class Door:
         # On a busy machine, small requests come first.
         os.nice(5)
         while not orphaned():
-            with suppress(EOFError, OSError, MemoryError):
+            with suppress(*_BROKEN, MemoryError):
                 (descriptor,) = socket.recv_fds(self._inside, 1, 1)[1]
-                with Connection(descriptor) as pipe, collector_paused():
+                with socket.socket(fileno=descriptor) as end, end.makefile("rwb") as pipe, collector_paused():
                     _answer_one(pipe, settings)
 
     def answer(self, call: Call) -> Reply:
         """For a worker's thread. Blocks, without the GIL."""
         try:
-            pipe, far_end = Pipe()
-            with pipe:
+            end, far_end = socket.socketpair()
+            with end, end.makefile("rwb") as pipe:
                 with far_end:
                     socket.send_fds(self._outside, [b"."], [far_end.fileno()])
-                pipe.send((call.route.path, call.accept, call.content_type))
-                pipe.send_bytes(call.body)
-                if (head := pipe.recv()) is None:
+                _send(pipe, (call.route.path, call.body, call.accept, call.content_type))
+                if (head := pickle.load(pipe)) is None:
                     raise RuntimeError("The request failed in the sidecar, which has logged why")
-                pieces = list(iter(pipe.recv_bytes, b""))
-        except (EOFError, OSError) as error:
+                pieces = list(iter(partial(pickle.load, pipe), None))
+        except _BROKEN as error:
             raise SidecarLost from error
         length = sum(map(len, pieces))
         return Reply(head[0], head[1], pieces, length, length, head[2])
