@@ -7,12 +7,16 @@ import pickle
 from contextlib import closing
 from functools import partial
 from http.client import HTTPConnection
+from itertools import product
+from typing import get_args
 
+import numpy as np
 import orjson
 
 import rotiou
 from benchmarks import workloads
 from benchmarks.load import as_json, exchange, with_added_memory
+from benchmarks.polygons import on_circle
 from benchmarks.timing import in_turns, peak_memory, ranked
 from benchmarks.workloads import CROWDED, SCENE, at_density, boxes
 from rotiou import collector_paused
@@ -21,7 +25,16 @@ from tests.serving import running_server
 ROWS, SIDES, IMAGES = (20, 10_000, 100_000), (30, 316, 1000), (2, 200, 2000)
 
 
+def outlined(rows):
+    """A concave outline of 16 corners in each box."""
+    turns = np.radians(rows[:, 4:]) + np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    radii = rows[:, 2:4].mean(axis=1, keepdims=True) * (0.45 + 0.1 * np.sin(np.arange(16) * 1.2))
+    return rows[:, None, :2] + on_circle(turns, radii)
+
+
 def written(format, **sides):
+    if format == "polygon":
+        return {name: outlined(rows) for name, rows in sides.items()}
     return {name: rotiou.convert(rows, {"format": format}, format="opencv") for name, rows in sides.items()}
 
 
@@ -33,9 +46,9 @@ def scored(layout, format, metric, enclosure, count):
     return "/matrix", body | {"metric": metric, "min_value": 0.1 if layout == "sparse" else None}
 
 
-def nms(format, method, count):
+def nms(format, options, count):
     rows, scores = workloads.detections(count)
-    return "/nms", {"format": format, **written(format, boxes=rows), "scores": scores, "method": method}
+    return "/nms", {"format": format, **written(format, boxes=rows), "scores": scores, **options}
 
 
 def match(format, count):
@@ -56,8 +69,20 @@ def loss(metric, count):
     return "/loss", scored("pairs", "opencv", metric, None, count)[1] | {"metric": metric}
 
 
-def review(path, count):
-    return path, {"format": "opencv", "images": workloads.project(count)}
+def review(path, format, options, count):
+    images = workloads.project(count)
+    for one in (one for image in images for one in image["annotations"]):
+        if "text_attributes" in options:
+            one["attributes"] = [{"moored": x > 500, "name": f"hull {x // 20}"} for x in one["boxes"][:, 0].tolist()]
+        one |= written(format, boxes=one["boxes"])
+    return path, {"format": format, "images": images, **options}
+
+
+def evaluation(format, protocol, count):
+    images = workloads.detector(count, 15 * count, 75 * count)
+    for one in (one for image in images for one in image["annotations"]):
+        one |= written(format, boxes=one["boxes"])
+    return "/evaluate", {"format": format, "images": images, "gold": "truth", "protocol": protocol}
 
 
 def batch(count):
@@ -67,19 +92,27 @@ def batch(count):
 
 def cases():
     """Each one's name, its sizes, and a function from a size to a path and a body."""
-    for shape, format in ("rectangles", "opencv"), ("quads", "quad"):
-        for layout, sizes in ("pairs", ROWS), ("dense", SIDES), ("sparse", ROWS):
+    for shape, format in ("rectangles", "opencv"), ("quads", "quad"), ("polygons", "polygon"):
+        # Fewer outlines, for about as many numbers.
+        rows, images = ((20, 2000, 20_000), (2, 40, 400)) if format == "polygon" else (ROWS, IMAGES)
+        for layout, sizes in ("pairs", rows), ("dense", SIDES), ("sparse", rows):
             for score in workloads.SCORES:
                 yield ", ".join(filter(None, (layout, shape, *score))), sizes, partial(scored, layout, format, *score)
         for method in "hard", "linear", "gaussian":
-            yield f"nms, {shape}, {method}", ROWS, partial(nms, format, method)
-        yield f"match, {shape}", ROWS, partial(match, format)
+            yield f"nms, {shape}, {method}", rows, partial(nms, format, {"method": method})
+        for merge in "union", "average":
+            yield f"tiles, {shape}, {merge}", rows, partial(nms, format, {"metric": "ios", "merge": merge})
+        yield f"match, {shape}", rows, partial(match, format)
+        for name, (rule, options) in product(("agreement", "consensus"), (("", {}), (", tolerance", {"tolerance": 5}))):
+            yield f"{name}, {shape}{rule}", images, partial(review, f"/{name}", format, options)
+        for protocol in get_args(rotiou.Protocol):
+            yield f"evaluate, {shape}, {protocol}", images, partial(evaluation, format, protocol)
     for format, to in ("opencv", "quad"), ("opencv", "cvat"), ("opencv", "xyxy"), ("quad", "opencv"):
         yield f"convert, {format} to {to}", ROWS, partial(convert, format, to)
     for metric in "iou", "giou", "diou", "ciou":
         yield f"loss, {metric}", ROWS, partial(loss, metric)
-    for name in "agreement", "consensus":
-        yield name, IMAGES, partial(review, f"/{name}")
+    for name, options in ("attributes", {"text_attributes": ["name"]}), ("verdicts", {"target": 0.8, "max_turn": 10}):
+        yield f"agreement, {name}", IMAGES, partial(review, "/agreement", "opencv", options)
     yield "batch", (3, 100, 1000), batch
 
 

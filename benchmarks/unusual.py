@@ -5,6 +5,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import shapely
+from shapely.geometry import shape
 
 import rotiou
 from benchmarks import workloads
@@ -12,6 +14,7 @@ from benchmarks.engine import matrix_row, nms_row
 from benchmarks.peer import Peer
 from benchmarks.timing import duration, heading, in_turns, megabytes, peak_memory, require, row, versus
 from benchmarks.workloads import AERIAL, CROWDED, SCENE, boxes, far_clusters, harbour, with_huge
+from rotiou_service.exports import ReadOptions, read_paths
 
 SAMPLES = Path(__file__).parents[2] / "shared" / "samples"
 
@@ -83,6 +86,27 @@ def projects():
         row(name, duration(mine), duration(plain), f"{plain / mine:.1f}x", megabytes(peak_memory(ours)))
 
 
+def real_polygons():
+    """CTW1500's lines of curved text, with 14 corners, against a detector's traced outlines: each image's matrix."""
+    heading("Real polygons, 1 thread", "CTW1500", "rotiou", "shapely", "Ratio", "Target")
+    table = read_paths([SAMPLES / "ctw1500" / name for name in ("gt.zip", "detections.zip")], ReadOptions()).table
+    sides = [[one["boxes"] for one in image["annotations"]] for image in table.nested("geojson")]
+    sides = [pair for pair in sides if len(pair) == 2 and all(map(len, pair))]
+    shapes = [[shapely.make_valid([shape(one) for one in side.tolist()]) for side in pair] for pair in sides]
+
+    def ours():
+        return [rotiou.matrix(a, b, format="geojson").ravel() for a, b in sides]
+
+    def theirs():
+        shared = [shapely.area(shapely.intersection(a[:, None], b)) for a, b in shapes]
+        totals = [shapely.area(a)[:, None] + shapely.area(b) for a, b in shapes]
+        return [(part / (total - part)).ravel() for part, total in zip(shared, totals, strict=True)]
+
+    require(np.abs(np.concatenate(ours()) - np.concatenate(theirs())).max() < 1e-9, "CTW1500")
+    versus(f"The matrices of {len(sides)} images", *in_turns(ours, theirs, rounds=3))
+    versus("Their whole agreement report", *in_turns(partial(rotiou.agreement, table), theirs, rounds=3))
+
+
 def crowd():
     request = json.loads((SAMPLES / "crowd" / "request.json").read_text())
     for annotation in (one for image in request["images"] for one in image["annotations"]):
@@ -97,4 +121,6 @@ def main():
     containers()
     suppression()
     projects()
+    if SAMPLES.is_dir():
+        real_polygons()
     rotiou.set_threads(None)

@@ -52,6 +52,14 @@ def test_the_rules_of_matching(tmp_path, capsys, flags, matches):
     assert json.loads(capsys.readouterr().out)["matches"] == matches
 
 
+@pytest.mark.parametrize("flag", ["--label-map=shpi=boat", "--label-thresholds=shpi=0.1"])
+def test_a_misspelt_class_is_warned_of_once(tmp_path, capsys, flag):
+    assert (
+        main(["agreement", *map(str, saving.write(tmp_path, {"a/1.txt": SHIP, "b/1.txt": SHIP})), "--json", flag]) == 0
+    )
+    assert sum("'shpi'" in warning for warning in json.loads(capsys.readouterr().out)["warnings"]) == 1
+
+
 def test_a_failing_labeler_has_a_status_and_a_reason(tmp_path, capsys):
     files = {f"{name}/{at}.txt": SHIP * (name != "c") for name in "abc" for at in range(30)}
     command = ["agreement", *map(str, saving.write(tmp_path, files)), "--gold", "a", "--target", "0.8"]

@@ -97,12 +97,12 @@ def with_labels(client, *labels):
 
 
 @pytest.mark.parametrize("odd", [1.0, True, None, [1], 2**63], ids=repr)
-def test_numbered_classes_are_as_strict_as_named_ones(client, odd):
-    (problem,) = with_labels(client, [0, 1, 1], [0, odd, 1])["detail"]
+def test_numbered_classes_are_as_strict_as_named_ones(server, odd):
+    (problem,) = with_labels(server.client, [0, 1, 1], [0, odd, 1])["detail"]
     assert problem["loc"] == ["body", "images", 0, "annotations", 1, "labels", 1]
 
 
 @pytest.mark.parametrize("times", [1, 200])
-def test_numbered_classes_stay_numbers_beside_named_ones(client, times):
-    report = with_labels(client, [-(2**63), 7] * times, [-(2**63), "7"] * times)
+def test_numbered_classes_stay_numbers_beside_named_ones(server, times):
+    report = with_labels(server.client, [-(2**63), 7] * times, [-(2**63), "7"] * times)
     assert [(one["label"], one["f1"]) for one in report["labels"]] == [(-(2**63), 1), (7, 0), ("7", 0)]

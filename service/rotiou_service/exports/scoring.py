@@ -38,13 +38,6 @@ def scored_table(project: Project, options: ShapeOptions) -> Table:
     return project.table.filtered(least, match_rules(project, label_map=options.label_map)["label_map"])
 
 
-def _unused_classes(project: Project, rules: dict[str, Any]) -> Iterator[str]:
-    classes, renaming = set(project.table.label_names), rules["label_map"] or {}
-    for name, known in ("label_map", classes), ("label_thresholds", {renaming.get(one, one) for one in classes}):
-        if unknown := (rules[name] or {}).keys() - known:
-            yield f"{option(name)} names {some(unknown)}, which is the class of no shape."
-
-
 def misread_warning(labelers: Sequence[Name]) -> str:
     who = f"The shapes of {some(labelers, 10)} match" if labelers else "The labelers' shapes match"
     return (
@@ -89,7 +82,7 @@ def score_project(
         text_attributes=[*dict.fromkeys((*project.text_attributes, *texts))],
         **rules,
     )
-    warnings = [*project.warnings(), *_unused_classes(project, rules), *_maybe_misread(report)]
+    warnings = [*project.warnings(), *_maybe_misread(report)]
     if project.gold is not None:
         role = ": gold on their images, while peers are compared on the others" if gold is None else ""
         warnings.append(
