@@ -96,7 +96,7 @@ def cases():
         # Fewer outlines, for about as many numbers.
         rows, images = ((20, 2000, 20_000), (2, 40, 400)) if format == "polygon" else (ROWS, IMAGES)
         for layout, sizes in ("pairs", rows), ("dense", SIDES), ("sparse", rows):
-            for score in workloads.SCORES:
+            for score in (one for one in workloads.SCORES if (format, one[0]) != ("polygon", "ciou")):
                 yield ", ".join(filter(None, (layout, shape, *score))), sizes, partial(scored, layout, format, *score)
         for method in "hard", "linear", "gaussian":
             yield f"nms, {shape}, {method}", rows, partial(nms, format, {"method": method})
