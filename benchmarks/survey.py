@@ -125,11 +125,13 @@ def in_library(path, body):
 
 
 def over_http(running, path, body):
-    """The floor is a health check, with a bare parse of the body and a bare write of the reply."""
+    """The floor is a health check, with a bare parse of the body and a bare write of the reply. None if it is refused."""
     with closing(HTTPConnection("127.0.0.1", running.port)) as connection:
         data = as_json(body)
         call = partial(exchange, connection, path, data)
         (status, text), added = with_added_memory(running, call)
+        if status == 413:
+            return None
         if status != 200:
             raise SystemExit(f"{path}: {text[:500]}")
         reply = orjson.loads(text)

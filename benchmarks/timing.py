@@ -1,5 +1,6 @@
 """Timing in turns, and the tables that the benchmarks print."""
 
+import math
 import statistics
 import time
 import tracemalloc
@@ -82,8 +83,14 @@ def peak_memory(call):
 
 
 def ranked(title, results):
-    """`results` holds names, each with (time, floor, peak memory) at three sizes. The widest gap comes first."""
-    results = sorted(results, key=lambda result: -result[1][-1][0] / result[1][-1][1])
+    """`results` holds names, each with (time, floor, peak memory) at three sizes, or None for a size that is past a
+    limit. The widest gap comes first."""
+
+    def gap(size):
+        return size[0] / size[1] if size else math.inf
+
+    results = sorted(results, key=lambda result: -gap(result[1][-1]))
     heading(title, "Operation", "Small", "Usual", "Ten times", "Peak memory")
     for name, sizes in results:
-        row(name, *(f"{duration(taken)} ({taken / floor:.1f}x)" for taken, floor, _ in sizes), megabytes(sizes[-1][2]))
+        times = (f"{duration(size[0])} ({gap(size):.1f}x)" if size else "refused" for size in sizes)
+        row(name, *times, megabytes(sizes[-1][2]) if sizes[-1] else "")
