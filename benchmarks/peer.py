@@ -1,6 +1,7 @@
 """powerboxes has no build past Python 3.13, so it runs and times itself in a process of its own environment."""
 
 import atexit
+import os
 import pickle
 import subprocess
 import sys
@@ -32,10 +33,11 @@ class Peer:
     _held = None
 
     def __init__(self, function, *arguments):
-        self._call = function, arguments
+        self._call, self.is_serial = (function, arguments), not function.startswith("parallel")
 
     def _ask(self, repeats):
         process = _process()
+        os.sched_setaffinity(process.pid, os.sched_getaffinity(0))
         pickle.dump((None if Peer._held is self else self._call, repeats), process.stdin)
         process.stdin.flush()
         Peer._held = self

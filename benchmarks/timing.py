@@ -1,9 +1,11 @@
 """Timing in turns, and the tables that the benchmarks print."""
 
 import math
+import os
 import statistics
 import time
 import tracemalloc
+from contextlib import contextmanager, nullcontext
 
 # The cells of each row so far, by the title of its table and its name.
 PRINTED = {}
@@ -19,16 +21,30 @@ def seconds_of(call, repeats=1):
     return time.perf_counter() - start
 
 
+@contextmanager
+def _on_one_core():
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def in_turns(*calls, seconds=0.6, rounds=7):
-    """The median time of each call. They take turns, so that a drift in the machine touches all alike."""
-    repeats = []
-    for call in calls:
-        seconds_of(call)
-        repeats.append(max(1, int(seconds / rounds / len(calls) / seconds_of(call))))
-    times = [[] for _ in calls]
-    for _ in range(rounds):
-        for call, count, taken in zip(calls, repeats, times, strict=True):
-            taken.append(seconds_of(call, count) / count)
+    """The median time of each call. They take turns, so that a drift in the machine touches all alike.
+
+    A peer of one thread in another process takes its turns on our core, as it would in our process.
+    """
+    with _on_one_core() if any(getattr(call, "is_serial", False) for call in calls) else nullcontext():
+        repeats = []
+        for call in calls:
+            seconds_of(call)
+            repeats.append(max(1, int(seconds / rounds / len(calls) / seconds_of(call))))
+        times = [[] for _ in calls]
+        for _ in range(rounds):
+            for call, count, taken in zip(calls, repeats, times, strict=True):
+                taken.append(seconds_of(call, count) / count)
     return [statistics.median(taken) for taken in times]
 
 
