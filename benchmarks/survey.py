@@ -125,7 +125,7 @@ def in_library(path, body):
 
 
 def over_http(running, path, body):
-    """The floor is a health check, with a bare parse of the body and a bare write of the reply. None if it is refused."""
+    """The floor is a health check, with a bare parse of the body and a bare write of the reply. None if refused."""
     with closing(HTTPConnection("127.0.0.1", running.port)) as connection:
         data = as_json(body)
         call = partial(exchange, connection, path, data)
