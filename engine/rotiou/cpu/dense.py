@@ -16,7 +16,7 @@ def read_run(rows: Floats, reading: Floats, reader: int, start: int, count: int,
     for lane in range(count):
         at = 4 + (start + lane) * size_step
         gather_row(numbers, (start + lane) * width, width, (rule[at], rule[at + 1]), rule, raw, lane, RUN)
-    run_loop(reader, rule, raw, run, count, 0)
+    run_loop(reader, rule, raw, run, count, int(not size_step and rule[1] == rule[4] == rule[5] == 1.0))
     faults = 0
     for lane in range(count):
         faults += run[UNIT * RUN + lane] < 0.0

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from numba.core.codegen import get_host_cpu_features
+
 from rotiou.cpu.intrinsics import Pointer, call_loop
 from rotiou.geometry.kinds import SHAPES, Shape
 from rotiou.geometry.reading import READERS
@@ -14,7 +16,8 @@ from rotiou.runtime.compiling import compile_loop, helper
 # Two runs fit a level 1 cache. An odd number of cache lines keeps the fields out of each other's cache sets.
 RUN = 248
 RUN_SIZE = RUN * POLYGON_FIELDS
-LANES = 8
+# The numbers in one vector.
+LANES = 8 if "+avx512f" in get_host_cpu_features() else 4
 
 Loop = Callable[[Pointer, Pointer, Pointer, int, int], None]
 
@@ -55,10 +58,13 @@ def loss_loop(step: Callable[..., tuple[float, ...]]) -> Loop:
 def reader_loop(name: str) -> Loop:
     read = READERS[name]
 
-    def loop(rule: Pointer, raw: Pointer, out: Pointer, count: int, _: int) -> None:
+    def loop(rule: Pointer, raw: Pointer, out: Pointer, count: int, in_pixels: int) -> None:
         numbers = rule[0], rule[1], rule[2], rule[3]
-        for lane in range(_whole_vectors(count, LANES)):
-            store(read(raw, lane, RUN, numbers), out, lane, RUN)
+        # Twice, so that the compiler leaves the scaling out of one.
+        for lane in range(_whole_vectors(count, LANES) if in_pixels else 0):
+            store(read(raw, lane, RUN, numbers, True), out, lane, RUN)
+        for lane in range(0 if in_pixels else _whole_vectors(count, LANES)):
+            store(read(raw, lane, RUN, numbers, False), out, lane, RUN)
 
     return loop
 

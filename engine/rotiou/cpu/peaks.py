@@ -14,7 +14,7 @@ from rotiou.cpu.loops import RUN, RUN_SIZE, run_loop
 from rotiou.cpu.measures import core_of, prefetch_row
 from rotiou.cpu.polygon_work import found_edge_work
 from rotiou.cpu.suppress import best_of_leaf
-from rotiou.cpu.tree import Tree, is_live, remove, search, tree_in
+from rotiou.cpu.tree import Tree, is_live, remove, remove_if, search, tree_in
 from rotiou.geometry.steps import covered_share
 from rotiou.inputs.arrays import Floats, Ints
 from rotiou.runtime.compiling import helper, kernel
@@ -64,6 +64,8 @@ def keep_peaks(
                 fetched += 1
             score, trail[0] = best_of_leaf(tree, by_position, leaf)
             if not tree.live[leaf] or score < min_score:
+                if not tree.live[leaf]:
+                    remove(tree, leaf * NODE)
                 leaf += 1
                 continue
             depth = 1
@@ -88,8 +90,7 @@ def keep_peaks(
             gather_found(boxes, tree, found, start, lanes, run)
             run_loop(overlap, pointer(boxes, index * fields), run, values, lanes, flag)
             for lane in range(lanes):
-                if values[lane] > threshold:
-                    remove(tree, found[np.uint64(start + lane)])
+                remove_if(values[lane] > threshold, tree, found[np.uint64(start + lane)])
     kept = 0
     for index in range(count):
         trail[kept], by_position[kept] = index, scores[index]

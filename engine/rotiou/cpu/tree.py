@@ -237,3 +237,9 @@ def remove(tree: Tree, position: int) -> None:
         if tree.live[node]:
             break
         position >>= _NODE_BITS
+
+
+@helper
+def remove_if(condition: bool, tree: Tree, position: int) -> None:
+    """Without a branch. A leaf that this leaves empty is still visited, until `remove` is called for a box of it."""
+    tree.live[np.uint64(position >> _NODE_BITS)] &= ~(condition << (position & (NODE - 1)))

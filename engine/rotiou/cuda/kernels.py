@@ -51,7 +51,7 @@ def prepare_kernel(reader: str) -> Any:
             row[field] = rows[index, min(field, width - 1)]
         at = 4 + 2 * index if len(reading) > 6 else 4
         gather_row(row, 0, width, (reading[at], reading[at + 1]), reading, raw, 0, 1)
-        box = read(raw, 0, 1, reading)
+        box = read(raw, 0, 1, reading, False)
         store(box, out, index, count)
         if box.unit < 0.0:
             # The first box at fault, with its fault in the last two bits.

@@ -1,7 +1,8 @@
 """From one row of a format to a prepared box.
 
-A reader takes `(raw, at, step, rule)`. The row's numbers lie at `at`, `at + step` and so on, in eight places,
-and the image's width and height follow them. `rule` holds the four numbers of `Rule`.
+A reader takes `(raw, at, step, rule, in_pixels)`. The row's numbers lie at `at`, `at + step` and so on, in eight
+places, and the image's width and height follow them. `rule` holds the four numbers of `Rule`. `in_pixels` only saves
+time: it may be set where the width, the height and `whole` are all 1.
 """
 
 import math
@@ -68,15 +69,16 @@ def _in_range(x: float, y: float) -> bool:
 
 
 @scalar
-def read_rectangle(raw: Any, at: int, step: int, rule: Any) -> Rectangle:
-    layout, whole, degrees, sign = rule[0], rule[1], rule[2], rule[3]
+def read_rectangle(raw: Any, at: int, step: int, rule: Any, in_pixels: bool) -> Rectangle:
+    layout, whole, degrees, sign = rule[0], 1.0 if in_pixels else rule[1], rule[2], rule[3]
     x, y, w, h, angle = raw[at], raw[at + step], raw[at + 2 * step], raw[at + 3 * step], raw[at + 4 * step]
-    width, height = raw[at + 8 * step], raw[at + 9 * step]
+    width, height = (1.0, 1.0) if in_pixels else (raw[at + 8 * step], raw[at + 9 * step])
     w, h = (w - x, h - y) if layout == TWO_CORNERS else (w, h)
     negative = ((w < 0.0) | (h < 0.0)) & (layout != PIVOT)
     w, h = w * width * (0.5 / whole), h * height * (0.5 / whole)
     c, s = cos_sin(angle * sign, degrees != 0.0)
-    (x, x_rest), (y, y_rest) = _scaled(x, width, whole), _scaled(y, height, whole)
+    x, x_rest = (x, 0.0) if in_pixels else _scaled(x, width, whole)
+    y, y_rest = (y, 0.0) if in_pixels else _scaled(y, height, whole)
     to_x, to_y = (w * c - h * s, w * s + h * c) if layout == PIVOT else (w, h)
     to_x, to_y = (0.0, 0.0) if layout == CENTRE else (to_x, to_y)
     valid = _in_range(x, y) & _in_range(w, h) & (abs(angle) < math.inf)
@@ -88,9 +90,9 @@ def read_rectangle(raw: Any, at: int, step: int, rule: Any) -> Rectangle:
 
 
 @scalar
-def read_rectangle_as_quad(raw: Any, at: int, step: int, rule: Any) -> Quad:
+def read_rectangle_as_quad(raw: Any, at: int, step: int, rule: Any, in_pixels: bool) -> Quad:
     """The corners run clockwise from the one that is top left before the turn."""
-    box = read_rectangle(raw, at, step, rule)
+    box = read_rectangle(raw, at, step, rule, in_pixels)
     ux, uy, vx, vy = box.half_w * box.cos, box.half_w * box.sin, -box.half_h * box.sin, box.half_h * box.cos
     return Quad(
         box.x, box.y, box.x_offset, box.y_offset, box.unit, box.aspect,
@@ -133,8 +135,8 @@ def _length(p: Point) -> float:
 
 
 @scalar
-def read_quad(raw: Any, at: int, step: int, rule: Any) -> Quad:
-    width, height = raw[at + 8 * step], raw[at + 9 * step]
+def read_quad(raw: Any, at: int, step: int, rule: Any, in_pixels: bool) -> Quad:
+    width, height = (1.0, 1.0) if in_pixels else (raw[at + 8 * step], raw[at + 9 * step])
     p0, p1, p2, p3 = _canonical(
         (raw[at], raw[at + step]),
         (raw[at + 2 * step], raw[at + 3 * step]),

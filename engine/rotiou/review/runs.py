@@ -20,7 +20,7 @@ from rotiou.table import Table
 
 # The cost of an image is its shapes, once for each labeler who may overlap them, and its comparisons. A run of this
 # cost stays in the processor's cache, and is long enough to make the Python around it negligible.
-RUN_COST = 16_000
+RUN_COST = 30_000
 # In pairs of a dense matrix.
 WORK_FOR_A_COST = 10
 REMEDY = "send fewer images at a time, or fewer labelers or boxes for each"
