@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rotiou import Budget, LimitError, Steps, stepwise
+from rotiou import Budget, LimitError, Steps, steps_of, stepwise
 from rotiou_service.api.calls import Call, Request
 from rotiou_service.api.errors import REFUSALS
 from rotiou_service.api.operations import cell_count
@@ -16,7 +16,10 @@ _TRIAL_WORK, _TRIAL_VALUES = 100_000, 20_000
 _BYTE_WORK, _BOX_WORK, _VALUE_WORK = 10, 100, 5
 
 
-def _read(call: Call) -> Steps[Request]:
+@stepwise
+def request_of(call: Call) -> Steps[Request]:
+    if call.request is not None:
+        return call.request
     route, max_boxes = call.route, call.settings.max_boxes
     if route.upload:
         request: Request = route.request.read(call.body, call.content_type)
@@ -28,11 +31,6 @@ def _read(call: Call) -> Steps[Request]:
         check_box_count(box_count(request), max_boxes)
     call.request = request
     return request
-
-
-@stepwise
-def request_of(call: Call) -> Steps[Request]:
-    return call.request or (yield from _read(call))
 
 
 def estimated_work(call: Call) -> int:
@@ -79,7 +77,7 @@ def try_answer(call: Call, is_small: bool) -> Steps[Reply | None]:
     Otherwise None."""
     settings = call.settings
     try:
-        request = yield from _read(call)
+        request = yield from steps_of(request_of)(call)
         if is_small:
             yield
             budget = Budget(min(_TRIAL_WORK, settings.max_work), min(_TRIAL_VALUES, settings.max_values))

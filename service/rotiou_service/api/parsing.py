@@ -16,7 +16,6 @@ from rotiou_service.api.rows import IRREGULAR, read_geometries, read_rows
 REPEATED = object()
 BOX_FIELDS = frozenset({"a", "b", "boxes", "box"})
 _SCORES, _LABELS = frozenset({"scores", "score"}), frozenset({"labels", "labels_a", "labels_b", "label"})
-_NONE = np.empty(0)
 _RECORD_LISTS = frozenset({"images", "annotations", "requests"})
 # Their keys are the caller's own.
 _MAPS = frozenset({"label_map", "label_thresholds"})
@@ -76,13 +75,13 @@ class _Walk:
                 self.lists_in_arrays += lists
                 return rows
             return [_mapping(shape) for shape in node]
-        elif name in _SCORES or (name in _LABELS and node and type(node[0]) is int):
+        if node and (name in _SCORES or (name in _LABELS and type(node[0]) is int)):
             buffer_type, dtype = ("d", np.float64) if name in _SCORES else ("i", np.int64)
             try:
-                numbers = np.frombuffer(node.as_buffer(of_type=buffer_type), dtype)
+                numbers = np.frombuffer(node.as_buffer(of_type=buffer_type), dtype).reshape(len(node))
             except IRREGULAR:
-                numbers = _NONE
-            if len(numbers) == len(node) > 0:
+                pass
+            else:
                 self.lists_in_arrays += 1
                 return numbers
         self.lists += 1
