@@ -1,7 +1,6 @@
 """Exact IoU, GIoU, DIoU and CIoU of rotated boxes, their matrices, NMS and labeler agreement."""
 
 from rotiou.conversion import AngleRange, convert
-from rotiou.cpu.zeros import mostly_zero_rows
 from rotiou.errors import DeviceError, InputError, LimitError, Location
 from rotiou.evaluation.evaluate import evaluate
 from rotiou.evaluation.protocols import Protocol
@@ -14,12 +13,15 @@ from rotiou.inputs.rows import checked_rows
 from rotiou.inputs.scoring import METRICS, Enclosure, Metric
 from rotiou.inputs.tables import as_table
 from rotiou.joining import digest_of
+from rotiou.json_text.lists import survey_lists
+from rotiou.json_text.zeros import mostly_zero_rows
 from rotiou.losses import Loss, loss
 from rotiou.matching import Matching, match
 from rotiou.overlap import SparseMatrix, ciou, diou, giou, iof, ios, iou, matrix, pairwise
 from rotiou.parts import Parts, results_of
 from rotiou.review.agreement import agreement
 from rotiou.review.consensus import consensus
+from rotiou.review.lazy import LazyConflicts
 from rotiou.review.report import (
     Agreement,
     Bias,
@@ -34,7 +36,6 @@ from rotiou.review.report import (
     Section,
     Value,
 )
-from rotiou.review.worklist import LazyConflicts
 from rotiou.runtime.budget import Budget
 from rotiou.runtime.cache import warm_marker
 from rotiou.runtime.collector import collector_paused
@@ -119,6 +120,7 @@ __all__ = [
     "start_device",
     "steps_of",
     "stepwise",
+    "survey_lists",
     "warm_marker",
     "warm_up_steps",
 ]

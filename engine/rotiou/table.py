@@ -106,6 +106,12 @@ class Table:
         annotations = np.searchsorted(self.first_shape, shapes, "right") - 1
         return np.searchsorted(self.first_annotation, annotations, "right") - 1
 
+    def centres(self, shapes: Ints) -> Floats:
+        """Of their bounds, in pixels."""
+        low, high = self.rows_as("geojson", shapes).bounds()
+        centres: Floats = (low + high) / 2
+        return centres
+
     def shape_loc(self, shape: int, column: str = "boxes") -> Location:
         """Where the caller gave a shape's entry of a nested column."""
         if self.source_rows is not None:

@@ -9,7 +9,7 @@ import pytest
 
 import rotiou
 from rotiou.joining import joined
-from rotiou.review import worklist
+from rotiou.review import lazy
 from tests.engine.simulation import annotations_by, careful_project, messy_project, one_image, with_attributes
 from tests.engine.writing import DEG
 
@@ -102,7 +102,7 @@ def test_parts_that_do_not_make_a_project_are_refused():
 
 
 def test_lazy_conflicts_are_the_same_conflicts(rng, monkeypatch):
-    monkeypatch.setattr(worklist, "_PIECE", 50)
+    monkeypatch.setattr(lazy, "_PIECE", 50)
     project = uneven_project(rng, False)
     listed = rotiou.agreement(project, **OPTIONS, **DEG).conflicts
     for source in rotiou.as_table(project, **DEG), in_parts(project, 13, 33):

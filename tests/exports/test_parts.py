@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import rotiou
-from rotiou.review import worklist
+from rotiou.review import lazy
 from rotiou_service.cli import main
 from rotiou_service.exports import ReadOptions, fusing, parts, read_paths, score_project
 from rotiou_service.exports.formats import parquet
@@ -67,7 +67,7 @@ def small_parts(tmp_path, monkeypatch):
     monkeypatch.setattr(parts, "PART_ROWS", 150)
     monkeypatch.setattr(parquet, "_BATCH", 128)
     monkeypatch.setattr(fusing, "IMAGES_A_TURN", 25)
-    monkeypatch.setattr(worklist, "_PIECE", 100)
+    monkeypatch.setattr(lazy, "_PIECE", 100)
 
 
 @pytest.fixture(scope="module")

@@ -12,8 +12,10 @@ from rotiou.runtime.pointers import POINTER, access, advance, from_integer, poin
 
 Pointer = Any
 NODE = 16
+# The bytes of text that are compared or copied at once.
+BLOCK = 32
 
-_DOUBLE, _INT = ir.DoubleType(), ir.IntType(64)
+_DOUBLE, _INT, _BYTES = ir.DoubleType(), ir.IntType(64), ir.VectorType(ir.IntType(8), BLOCK)
 
 
 def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -115,6 +117,35 @@ def meeting_mask(typing: Any, node: Any, bounds: Any) -> Any:
         return builder.zext(builder.bitcast(mask, ir.IntType(NODE)), _INT)
 
     return types.int64(POINTER, bounds), generate
+
+
+def _block(context: Any, builder: Any, kind: Any, text: Any, at: Any) -> Any:
+    view = context.make_array(kind)(context, builder, text)
+    start = advance(builder, pointer_into(builder, view.data, view.nitems), at)
+    return builder.bitcast(access(context, builder, start, BLOCK // 8), _BYTES.as_pointer())
+
+
+@_intrinsic
+def equal_bytes(typing: Any, text: Any, at: Any, byte: Any) -> Any:
+    """A bit for each of text[at : at + BLOCK] that is `byte`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        block = builder.load(_block(context, builder, text, *arguments[:2]), align=1)
+        equal = builder.icmp_unsigned("==", block, _BYTES([byte.literal_value] * BLOCK))
+        return builder.zext(builder.bitcast(equal, ir.IntType(BLOCK)), _INT)
+
+    return types.int64(text, types.int64, byte), generate
+
+
+@_intrinsic
+def copy_block(typing: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
+    """Copy source[at : at + BLOCK]. For a few bytes, that is far quicker than a loop over just those."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        block = builder.load(_block(context, builder, source, *arguments[:2]), align=1)
+        builder.store(block, _block(context, builder, target, *arguments[2:]), align=1)
+
+    return types.void(source, types.int64, target, types.int64), generate
 
 
 @_intrinsic

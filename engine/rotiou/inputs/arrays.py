@@ -17,6 +17,7 @@ from rotiou.errors import InputError, Location
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+Text = NDArray[np.uint8]
 Name = str | int
 Boxes = Any
 """Rows of a format: lists, an array, a tensor, `Outlines`, or any other form that `checked_rows` takes."""
@@ -186,6 +187,13 @@ def encode(names: Sequence[Name]) -> tuple[Ints, list[Name]]:
         distinct = sorted(set(names), key=name_order)
     codes = dict(zip(distinct, range(len(distinct)), strict=True))
     return np.fromiter(map(codes.__getitem__, names), np.int64, len(names)), distinct
+
+
+def named(names: Sequence[Any], codes: np.ndarray) -> list[Any]:
+    """The reverse of `encode`."""
+    if len(codes) < 60 or len(codes) < len(names):
+        return [names[code] for code in codes.tolist()]
+    return np.array(names, object).take(codes).tolist()  # type: ignore[no-any-return]
 
 
 def as_groups(labels: Any, loc: Location) -> Ints:

@@ -18,14 +18,16 @@ from rotiou.review.angle_check import sampled_part, suspect_angles
 from rotiou.review.attributes import attribute_score, coded_attributes, nominal_alpha
 from rotiou.review.explanations import reasons_for_nulls, some
 from rotiou.review.intervals import part_scores
+from rotiou.review.lazy import LazyConflicts
 from rotiou.review.merging import Tallies
 from rotiou.review.plans import Plan, tally, tally_parts
 from rotiou.review.report import Agreement, Section
 from rotiou.review.rules import as_scored, labeler_code, match_rule, unused_labels
 from rotiou.review.runs import Scope, name_keys
 from rotiou.review.shapes import check_shapes, headings
+from rotiou.review.stores import Held, Spool
 from rotiou.review.verdicts import give_verdicts
-from rotiou.review.worklist import LazyConflicts, image_scores, in_order, worst_first
+from rotiou.review.worklist import conflict_order, image_scores, in_order, worst_first
 from rotiou.runtime.budget import current_budget
 from rotiou.runtime.collector import collector_paused
 from rotiou.runtime.steps import Steps, steps_of, stepwise
@@ -97,22 +99,28 @@ def _add_attributes(report: Agreement, plan: Plan, tallies: Tallies) -> None:
             report.warnings.append(f"The attribute {score.name!r} is not compared for {names}, who never give it.")
 
 
-def _add_worklist(report: Agreement, plan: Plan, tallies: Tallies, wanted: frozenset[Section], lazy: bool) -> None:
-    table, lists, written = plan.table, tallies.lists, tallies.written
-    image_order, conflict_order = worst_first(table, lists)
+def _add_worklist(
+    report: Agreement, plan: Plan, tallies: Tallies, wanted: frozenset[Section], spool: Spool | None
+) -> None:
+    ids, lists, written = plan.table.image_ids, tallies.lists, tallies.written
+    order = worst_first(ids, lists.images)
     if "images" in wanted:
-        images = written.images if "images" in plan.written else image_scores(table.image_ids, lists.images)
-        report.images = in_order(images, image_order)
+        report.images = in_order(written.images if "images" in plan.written else image_scores(ids, lists.images), order)
     if "conflicts" in plan.written:
-        report.conflicts = in_order(written.conflicts, conflict_order)
+        report.conflicts = in_order(written.conflicts, conflict_order(order, lists.conflicts))
     elif "conflicts" in wanted:
-        conflicts = LazyConflicts(table, lists, conflict_order, plan.headings, plan.attributes)
-        report.conflicts = conflicts if lazy else list(conflicts)  # type: ignore[assignment]
+        store = spool or Held(plan.subject(), lists)
+        report.conflicts = LazyConflicts(plan.subject(), store, order, lists.images["conflicts"])  # type: ignore[assignment]
 
 
 @stepwise
 def _finish(
-    plan: Plan, tallies: Tallies, wanted: frozenset[Section], target: float | None, parts: Parts | None, lazy: bool
+    plan: Plan,
+    tallies: Tallies,
+    wanted: frozenset[Section],
+    target: float | None,
+    parts: Parts | None,
+    spool: Spool | None,
 ) -> Steps[Agreement]:
     table, scope, lists = plan.table, plan.scope, tallies.lists
     by_label = tallies.sums.labels.tolist() if len((table if parts is None else parts.digest).label) else []
@@ -145,7 +153,7 @@ def _finish(
         _add_attributes(report, plan, tallies)
     if "images" in wanted or "conflicts" in wanted:
         yield
-        _add_worklist(report, plan, tallies, wanted, lazy)
+        _add_worklist(report, plan, tallies, wanted, spool)
     compared = boxes > 0 or np.any((lists.images["viewers"] > 1) & (lists.images["has_gold"] | scope.between_peers))
     report.warnings += reasons_for_nulls(report, wanted, scope.between_peers, bool(compared))
     return report
@@ -193,17 +201,20 @@ def agreement(
         check_shapes(table)
     facing = headings(table) if turn >= 0 else None
     label_keys = name_keys(table.label_names)
-    written = wanted & (_NO_SECTIONS if parts is not None else _IMAGES if lazy_conflicts else _WORKLIST)
+    spool = Spool(may_use_disk=lazy_conflicts) if parts is not None and table.image_ids else None
+    written = wanted & (_NO_SECTIONS if spool else _IMAGES if lazy_conflicts else _WORKLIST)
     plan = Plan(table, scope, rule, label_keys, attributes, facing, turn, steps, written, current_budget())
-    tallies, plan = tally_parts(plan, parts) if parts is not None and table.image_ids else (None, plan)
+    tallies = tally_parts(plan, parts, spool) if parts is not None and spool else None
     if tallies is None and len(table.label) + len(table.labeler) * len(table.labeler_names) < _MANY_RECORDS:
         yield
         tallies = tally(plan)
         yield
-        report = yield from steps_of(_finish)(plan, tallies, wanted, target, parts, lazy_conflicts)
+        report = yield from steps_of(_finish)(plan, tallies, wanted, target, parts, None)
     else:
         with collector_paused(outlived=True):
-            report = _finish(plan, tallies or tally(plan), wanted, target, parts, lazy_conflicts)
+            report = _finish(plan, tallies or tally(plan), wanted, target, parts, spool)
+            if spool and not lazy_conflicts and report.conflicts is not None:
+                report.conflicts = list(report.conflicts)
     if label_map:
         report.warnings += unused_labels("label_map", label_map, given)
     if label_thresholds:

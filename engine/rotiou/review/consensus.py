@@ -9,7 +9,7 @@ import numpy as np
 
 from rotiou.cpu.ordering import group_by
 from rotiou.geometry.kinds import SHAPES
-from rotiou.inputs.arrays import Flags, Ints, Name, as_count, offsets_of, ranges_of
+from rotiou.inputs.arrays import Flags, Ints, Name, as_count, named, offsets_of, ranges_of
 from rotiou.inputs.conventions import FORMATS, ConventionFields, resolve
 from rotiou.inputs.preparing import GivenRows
 from rotiou.inputs.tables import Annotations, as_table
@@ -22,7 +22,6 @@ from rotiou.review.rules import MatchRule, as_scored, labeler_code, match_rule
 from rotiou.review.runs import REMEDY, Scope, Search, each_run, name_keys, search_run, shapes_of
 from rotiou.review.shapes import given_at
 from rotiou.review.voting import commonest, vote
-from rotiou.review.worklist import named
 from rotiou.runtime.budget import current_budget
 from rotiou.runtime.collector import collector_paused
 from rotiou.table import Table

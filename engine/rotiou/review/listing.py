@@ -4,14 +4,15 @@ import numpy as np
 
 from rotiou.cpu.ordering import group_by
 from rotiou.inputs.arrays import Ints
-from rotiou.review.conflicts import CONFLICT_TYPES, WRONG_LABEL
+from rotiou.review.conflicts import CONFLICT_TYPES, HEADING, WRONG_LABEL
 from rotiou.review.objects import Objects
 from rotiou.review.records import INDEX, Records, Run, record
 from rotiou.review.tallies import counted
 from rotiou.runtime.compiling import helper, stage
 
-# `parties` is how many of the parties are this conflict's. The first is the one that it is about.
-CONFLICT = record(type=np.uint8, blamed=bool, aspect=np.int32, parties=INDEX, image=np.int64, iou=float)
+# `parties` is how many of the parties are this conflict's. The first is the one that it is about. `labeler` is
+# the one who is blamed, and `aspect` the one that differs; each is -1 for none.
+CONFLICT = record(type=np.uint8, labeler=np.int32, aspect=np.int32, parties=INDEX, image=np.int64, iou=float)
 # `shape` is the place in the table, and `place` that in its annotation. They and `label` are -1 for a gap.
 PARTY = record(labeler=np.int32, label=np.int32, place=np.int32, shape=np.int64)
 # What a conflict, and each party in it, costs to hold and to report, in the budget's values.
@@ -66,7 +67,8 @@ def list_conflicts(run: Run, findings: Records, objects: Objects, start: tuple[i
             if shape >= 0 and (step < 0 or (shape != finding.shape and shape != finding.other)):
                 _set_party(parties[count], run, shape, start[1])
                 count += 1
-        conflict.type, conflict.blamed, conflict.aspect = finding.type, finding.blamed, finding.detail
+        conflict.type, conflict.labeler = finding.type, annotation.labeler if finding.blamed else -1
+        conflict.aspect = finding.detail if finding.type >= HEADING else -1
         conflict.parties, conflict.image, conflict.iou = count - first, start[0] + annotation.image, finding.iou
     return conflicts, parties[:count]
 

@@ -7,12 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from rotiou.inputs.arrays import Floats, Ints
-from rotiou.joining import joined, without_images
+from rotiou.joining import without_images
 from rotiou.parts import Parts
 from rotiou.review import scoring
 from rotiou.review.attributes import Attribute, recoded, sum_attribute
+from rotiou.review.fields import Subject, as_objects, listed
+from rotiou.review.listing import CONFLICT, PARTY
 from rotiou.review.merging import KeyedSums, Lists, Sums, Tallies, Written, folded, merged
-from rotiou.review.report import Section
+from rotiou.review.records import Records
+from rotiou.review.report import Conflict, Section
 from rotiou.review.rules import MatchRule
 from rotiou.review.runs import (
     REMEDY,
@@ -25,7 +28,8 @@ from rotiou.review.runs import (
     split_into_runs,
 )
 from rotiou.review.shapes import headings
-from rotiou.review.worklist import image_scores, listed_conflicts
+from rotiou.review.stores import Held, Packed, Spool
+from rotiou.review.worklist import image_scores
 from rotiou.runtime.budget import Budget, current_budget
 from rotiou.runtime.collector import sweep_new_objects
 from rotiou.runtime.threads import in_slices
@@ -50,6 +54,13 @@ class Plan(NamedTuple):
     steps: int
     written: frozenset[Section]  # Run by run, so that one thread makes objects while another is in a kernel.
     budget: Budget
+
+    def subject(self) -> Subject:
+        return Subject(self.table, self.headings, self.attributes)
+
+
+def _written_conflicts(subject: Subject, rows: Records, parties: Records) -> list[Conflict]:
+    return as_objects(subject, listed(subject, rows, parties))
 
 
 def _aspects(plan: Plan, shapes: slice) -> Floats:
@@ -76,9 +87,7 @@ def _score(plan: Plan, span: tuple[int, int], shared: bool = False) -> Tallies:
     by_attribute = [sum_attribute(attribute, shapes, matches, budget) for attribute in compared]
     written = Written(
         image_scores(table.image_ids[span[0] : span[1]], lists[0]) if "images" in plan.written else [],
-        listed_conflicts(table, lists[3], lists[4], plan.headings, plan.attributes)
-        if "conflicts" in plan.written
-        else [],
+        _written_conflicts(plan.subject(), *lists[3:]) if "conflicts" in plan.written and len(lists[3]) else [],
     )
     if plan.written:
         sweep_new_objects()
@@ -107,38 +116,29 @@ def tally(plan: Plan) -> Tallies:
     return whole
 
 
-def _for_table(plan: Plan, table: Table) -> Plan:
+def _tally_part(plan: Plan, table: Table) -> tuple[Tallies, Packed]:
+    """Its conflicts come apart from its tallies."""
     facing = headings(table) if plan.max_turn >= 0 else None
-    return plan._replace(table=table, attributes=recoded(plan.attributes, table), headings=facing)
+    attributes = recoded(plan.attributes, table)
+    plan = plan._replace(table=table, attributes=attributes, headings=facing, budget=current_budget())
+    tallies = tally(plan)
+    lists = tallies.lists._replace(conflicts=np.empty(0, CONFLICT), parties=np.empty(0, PARTY))
+    return tallies._replace(lists=lists), Held(plan.subject(), tallies.lists).packed()
 
 
-def _tally_part(plan: Plan, table: Table) -> tuple[Tallies, Table]:
-    """Also the part with only the shapes that its conflicts name, to which they then refer."""
-    tallies = tally(_for_table(plan, table)._replace(budget=current_budget()))
-    shapes, is_named = tallies.lists.parties["shape"], np.zeros(len(table.label), np.bool_)
-    is_shape = shapes >= 0
-    is_named[shapes[is_shape]] = True
-    shapes[is_shape] = (np.cumsum(is_named) - 1)[shapes[is_shape]]
-    return tallies, table.only(is_named)
-
-
-def tally_parts(plan: Plan, parts: Parts) -> tuple[Tallies, Plan]:
-    """`plan` is for the digest. The one that is returned is for a table of the shapes that the conflicts name."""
-    tables = [without_images(plan.table)]
+def tally_parts(plan: Plan, parts: Parts, spool: Spool) -> Tallies:
+    """`plan` is for the digest. The conflicts go to `spool` as each part is done."""
 
     def in_turn() -> Iterator[Tallies]:
-        images = shapes = 0
-        sent = plan._replace(table=tables[0], budget=Budget())
-        for tallies, named in parts.each(partial(_tally_part, sent)):
+        images, sent = 0, plan._replace(table=without_images(plan.table), budget=Budget())
+        for tallies, conflicts in parts.each(partial(_tally_part, sent)):
+            spool.add(conflicts)
             # What a worker sent may be read-only.
-            comparisons, conflicts, parties = map(np.copy, tallies.lists[2:])
+            comparisons = tallies.lists.comparisons.copy()
             comparisons["image"] += images
-            conflicts["image"] += images
-            parties["shape"] += shapes * (parties["shape"] >= 0)
-            images, shapes = images + len(named.image_ids), shapes + len(named.label)
-            tables.append(named)
-            yield tallies._replace(lists=Lists(*tallies.lists[:2], comparisons, conflicts, parties))
+            images += len(tallies.lists.images)
+            yield tallies._replace(lists=tallies.lists._replace(comparisons=comparisons))
 
     whole = merged(folded(in_turn(), partial(_check_held, plan.budget)))
     _check_held(plan.budget, whole)
-    return whole, _for_table(plan, joined(tables))
+    return whole

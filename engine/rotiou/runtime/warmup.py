@@ -11,6 +11,7 @@ import numpy as np
 import rotiou
 from rotiou.cpu.join import FAR_FROM_CACHE
 from rotiou.inputs.scoring import ENCLOSURES
+from rotiou.json_text.objects import Column, objects_as_json
 from rotiou.runtime.devices import Device, cuda_backend
 
 _QUAD: dict[str, Any] = {"format": "quad"}
@@ -34,8 +35,13 @@ def _score(convention: dict[str, Any], device: Device = "cpu") -> None:
     rotiou.matrix(boxes, min_value=0, device=device, **convention)
 
 
-def _search() -> None:
+def _json_text() -> None:
     rotiou.mostly_zero_rows(np.eye(20), True)
+    rotiou.survey_lists(b"")
+    objects_as_json({"one": Column([1])}, np.ones(1))
+
+
+def _search() -> None:
     for most in None, 1:
         rotiou.nms(_chain(2), [1, 1], max_keep=most, **_RECTANGLE)
     for count, min_value in (400, None), (80, 0), (FAR_FROM_CACHE, 0):
@@ -105,7 +111,7 @@ def warm_up_steps() -> list[Callable[[], None]]:
     """
     return [
         _agree,
-        partial(_in_turn, partial(_score, _RECTANGLE), partial(_score, _QUAD), _search, _learn),
+        partial(_in_turn, partial(_score, _RECTANGLE), partial(_score, _QUAD), _search, _learn, _json_text),
         partial(_in_turn, _vote, _match, _evaluate),
         partial(_in_turn, _outlines, _fuse, _reshape),
     ]

@@ -12,6 +12,7 @@ from rotiou_service.exports import evaluation_spreadsheets, spreadsheets
 from rotiou_service.settings import Settings
 
 _ENCLOSED = frozenset({"giou", "diou", "ciou"})
+_LARGE_PROJECT_BYTES = 100_000
 
 
 def _scored(request: Request, metric: Metric) -> dict[str, Any]:
@@ -80,11 +81,13 @@ def convert(request: Request, _: Call) -> dict[str, Any]:
 @stepwise
 def agreement(request: Request, call: Call) -> Steps[rotiou.Agreement | Reply]:
     if ZIP not in call.accept:
-        return (yield from steps_of(rotiou.agreement)(**request))
+        # Many conflicts are written sooner from their records, and a few from objects.
+        is_large = len(call.body) > _LARGE_PROJECT_BYTES and call.route.path == "/agreement"
+        return (yield from steps_of(rotiou.agreement)(**request, lazy_conflicts=is_large))
     options = dict(request)
     convention = {name: options.pop(name) for name in ConventionFields.__annotations__ if name in options}
     table = rotiou.as_table(options.pop("images"), **convention)
-    report = rotiou.agreement(table, **options)
+    report = rotiou.agreement(table, **options, lazy_conflicts=True)
     return zip_reply(spreadsheets(report, table), "agreement", report.warnings)
 
 

@@ -9,13 +9,18 @@ import orjson
 import pydantic_core
 import simdjson
 
-from rotiou import InputError, LimitError
+from rotiou import InputError, LimitError, survey_lists
 from rotiou_service.api.rows import IRREGULAR, read_geometries, read_rows
 
 # Stands for the value of a field that is given twice. No schema takes it, so it is refused in its place.
 REPEATED = object()
 BOX_FIELDS = frozenset({"a", "b", "boxes", "box"})
-_SCORES, _LABELS = frozenset({"scores", "score"}), frozenset({"labels", "labels_a", "labels_b", "label"})
+_READERS = read_rows, lambda node, _: read_geometries(node)
+# Scores and classes, with the type of their array and of simdjson's buffer.
+_NUMBERS: dict[str, tuple[np.dtype[Any], str]] = {
+    **dict.fromkeys(("scores", "score"), (np.dtype(np.float64), "d")),
+    **dict.fromkeys(("labels", "labels_a", "labels_b", "label"), (np.dtype(np.int64), "i")),
+}
 _RECORD_LISTS = frozenset({"images", "annotations", "requests"})
 # Their keys are the caller's own.
 _MAPS = frozenset({"label_map", "label_thresholds"})
@@ -40,11 +45,12 @@ def _mapping(node: Any) -> Any:
 class _Walk:
     """Turns a parsed document into Python values, and counts the lists that it passes."""
 
-    __slots__ = ("boxes", "lists", "lists_in_arrays", "max_boxes")
+    __slots__ = ("boxes", "lists", "lists_in_arrays", "max_boxes", "width")
 
-    def __init__(self, max_boxes: int) -> None:
+    def __init__(self, max_boxes: int, width: int) -> None:
+        """`width` is as `survey_lists` gives it."""
         self.boxes = self.lists = self.lists_in_arrays = 0
-        self.max_boxes = max_boxes
+        self.max_boxes, self.width = max_boxes, width
 
     def record(self, node: Any) -> Any:
         if type(node) is not simdjson.Object:
@@ -57,28 +63,30 @@ class _Walk:
         for name in node:
             value: Any = REPEATED if name in fields else node[name]
             if type(value) is simdjson.Array:
-                value = self.array(value, name)
+                value = self.shapes(value) if name in BOX_FIELDS else self.array(value, name)
             elif type(value) is simdjson.Object:
                 value = _mapping(value) if name in _MAPS else self.record(value)
             fields[name] = value
         return fields
 
-    def array(self, node: Any, name: str) -> Any:
-        if name in BOX_FIELDS and node:
-            self.boxes += len(node)
+    def shapes(self, node: Any) -> Any:
+        self.boxes += (count := len(node))
+        if self.boxes > self.max_boxes:
             check_box_count(self.boxes, self.max_boxes)
-            for read in read_rows, read_geometries:
-                try:
-                    rows, lists = read(node)
-                except IRREGULAR:
-                    continue
-                self.lists_in_arrays += lists
-                return rows
-            return [_mapping(shape) for shape in node]
-        if node and (name in _SCORES or (name in _LABELS and type(node[0]) is int)):
-            buffer_type, dtype = ("d", np.float64) if name in _SCORES else ("i", np.int64)
+        for read in _READERS if count else ():
             try:
-                numbers = np.frombuffer(node.as_buffer(of_type=buffer_type), dtype).reshape(len(node))
+                rows, lists = read(node, self.width)
+            except IRREGULAR:
+                continue
+            self.lists_in_arrays += lists
+            return rows
+        self.lists += not count
+        return [_mapping(shape) for shape in node]
+
+    def array(self, node: Any, name: str) -> Any:
+        if (kind := _NUMBERS.get(name)) and node:
+            try:
+                numbers = np.ndarray(len(node), kind[0], node.as_buffer(of_type=kind[1]))
             except IRREGULAR:
                 pass
             else:
@@ -86,7 +94,7 @@ class _Walk:
                 return numbers
         self.lists += 1
         if name in _RECORD_LISTS:
-            return [self.record(item) for item in node]
+            return list(map(self.record, node))
         return [_mapping(item) for item in node] if name == "attributes" else node.as_list()
 
 
@@ -127,7 +135,7 @@ def _no_list_was_flattened(body: bytes, brackets: int, document: Any, walk: _Wal
 
 
 def read_json(body: bytes, max_boxes: int) -> Any:
-    brackets = _count(body, b"[")
+    brackets, width = survey_lists(body)
     most_containers = _CONTAINERS_FOR_A_BOX * max_boxes + _SPARE
     if len(body) > min(most_containers, _LONGEST_LIST):
         commas = _count(body, b",")
@@ -138,7 +146,7 @@ def read_json(body: bytes, max_boxes: int) -> Any:
             )
         if commas >= _LONGEST_LIST:
             return _read_plainly(body)
-    walk = _Walk(max_boxes)
+    walk = _Walk(max_boxes, width)
     try:
         document = walk.record(simdjson.Parser().parse(body))
         if _no_list_was_flattened(body, brackets, document, walk):
@@ -151,7 +159,5 @@ def read_json(body: bytes, max_boxes: int) -> Any:
 
 
 def _count(body: bytes, character: bytes) -> int:
-    """NumPy counts many times faster than `bytes`, once it has started."""
-    if len(body) < 2_000:
-        return body.count(character)
+    """NumPy counts many times faster than `bytes`."""
     return int(np.count_nonzero(np.frombuffer(body, np.uint8) == character[0]))

@@ -12,6 +12,7 @@ import numpy as np
 from rotiou import Floats, Outlines
 
 IRREGULAR = TypeError, ValueError, KeyError, AttributeError
+_FLOAT = np.dtype(np.float64)
 
 
 def _check_corners(corners: Any) -> None:
@@ -19,8 +20,11 @@ def _check_corners(corners: Any) -> None:
         raise ValueError
 
 
-def read_rows(node: Any) -> tuple[Floats | Outlines, int]:
-    """Rows of numbers or of [x, y]."""
+def read_rows(node: Any, width: int) -> tuple[Floats | Outlines, int]:
+    """Rows of numbers or of [x, y]. Unless `width` is 0, every item that is a list is known to have that length."""
+    if width:
+        # An item that is no list leaves the buffer too short.
+        return np.ndarray((count := len(node), width), _FLOAT, node.as_buffer(of_type="d")), 1 + count
     numbers, lengths = np.frombuffer(node.as_buffer(of_type="d")), set(map(len, node))
     count, rectangular = len(node), len(lengths) == 1
     if rectangular and len(numbers) == count * (width := lengths.pop()):

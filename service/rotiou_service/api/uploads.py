@@ -41,7 +41,7 @@ def agreement(request: Request, call: Call) -> Agreement | Reply:
     if labeler is not None and not as_page:
         raise InputError(("labeler",), "This is for the HTML report; send Accept: text/html", "contradiction")
     project = _project(request, call)
-    report = score_project(project, **vars(options))
+    report = score_project(project, **vars(options), lazy_conflicts=not as_page)
     if as_page:
         labeler = None if labeler is None else project.labeler(labeler, "labeler")
         return whole_reply(render_report(report, scored_table(project, options), labeler=labeler).encode(), HTML)

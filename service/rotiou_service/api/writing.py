@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
-from rotiou import Floats, mostly_zero_rows
+from rotiou import Floats, LazyConflicts, mostly_zero_rows
 from rotiou_service.api.errors import describe
 
 JSON, NPY, HTML, ZIP = "application/json", "application/x-npy", "text/html; charset=utf-8", "application/zip"
@@ -29,8 +29,12 @@ class Reply(NamedTuple):
     headers: Headers = ()
 
 
+def _written_already(conflicts: LazyConflicts) -> orjson.Fragment:
+    return orjson.Fragment(b"".join(conflicts.json_pieces()))
+
+
 def _dumps(value: Any) -> bytes:
-    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
+    return orjson.dumps(value, _written_already, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
 def whole_reply(body: bytes, media_type: str, status: int = 200, headers: Headers = ()) -> Reply:

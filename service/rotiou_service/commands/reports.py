@@ -45,14 +45,12 @@ class Reports:
             self.sheets.write(sheets())
 
 
-def _json_pieces(result: object) -> Iterator[bytes]:
-    """Lazy conflicts are made and let go a piece at a time."""
+def _json_pieces(result: object) -> Iterator[bytes | memoryview]:
+    """Lazy conflicts are written and let go a piece at a time."""
     for at, (name, value) in enumerate(vars(result).items()):
         yield b'%s"%s":' % (b"," if at else b"{", name.encode())
         if isinstance(value, LazyConflicts):
-            yield b"["
-            yield from (b"," * (piece.start > 0) + orjson.dumps(value[piece])[1:-1] for piece in value.pieces())
-            yield b"]"
+            yield from value.json_pieces()
         else:
             yield orjson.dumps(value)
     yield b"}\n"

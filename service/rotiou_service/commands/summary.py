@@ -109,5 +109,5 @@ def summary(report: Agreement, project: Project) -> Iterator[str]:
     listed: Iterable[Conflict] = report.conflicts or []
     if conflicts := Counter(listed.counts() if isinstance(listed, LazyConflicts) else (one.type for one in listed)):
         yield ""
-        yield f"Conflicts: {_conflicts(conflicts.most_common())}"
+        yield f"Conflicts: {_conflicts(sorted(conflicts.items(), key=lambda item: (-item[1], item[0])))}"
     yield from warning_lines(report.warnings)

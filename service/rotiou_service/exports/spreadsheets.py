@@ -94,19 +94,11 @@ def _first_shapes(table: Table, conflicts: list[Conflict]) -> Ints:
     return np.array(shapes, np.int64)
 
 
-def _centres(table: Table, shapes: Ints) -> Iterable[list[float]]:
-    low, high = table.rows_as("geojson", shapes).bounds()
-    centres: list[list[float]] = ((low + high) / 2).tolist()
-    return centres
-
-
-def _with_centres(conflicts: Any, table: Table) -> Iterator[tuple[Conflict, list[float]]]:
-    """Each conflict, and the centre of the bounds of its first box."""
+def _centres(conflicts: Any, table: Table) -> Iterable[list[float]]:
+    """Of the bounds of each conflict's first box."""
     if isinstance(conflicts, LazyConflicts):
-        for piece in conflicts.pieces():
-            yield from zip(conflicts[piece], _centres(conflicts.table, conflicts.first_shapes(piece)), strict=True)
-    elif conflicts:
-        yield from zip(conflicts, _centres(table, _first_shapes(table, conflicts)), strict=True)
+        return conflicts.centres()
+    return table.centres(_first_shapes(table, conflicts)).tolist() if conflicts else []
 
 
 def _task(project: Project | None, image: Name, labeler: Name | None = None) -> str | None:
@@ -121,7 +113,7 @@ def _link(project: Project | None, image: Name, labeler: Name | None = None) -> 
 
 
 def _conflicts(conflicts: list[Conflict], table: Table, project: Project | None) -> Iterator[list[Any]]:
-    for one, (x, y) in _with_centres(conflicts, table):
+    for one, (x, y) in zip(conflicts, _centres(conflicts, table), strict=True):
         others = int(one.labeler is not None)
         own = [one.labeler, one.labels[0], one.box_ids[0]] if others else [None] * 3
         rest = (_joined(column[others:]) for column in (one.labelers, one.labels, one.box_ids))

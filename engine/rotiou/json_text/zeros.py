@@ -2,12 +2,10 @@
 
 import numpy as np
 import orjson
-from numpy.typing import NDArray
 
-from rotiou.inputs.arrays import Ints
+from rotiou.inputs.arrays import Ints, Text
 from rotiou.runtime.compiling import helper, kernel
 
-type Text = NDArray[np.uint8]
 _ZERO = np.frombuffer(b"0.0,", np.uint32)[0]
 _OPEN, _CLOSE, _COMMA = b"[],"
 # A value that is written costs as much as some ten zeros do in orjson.
