@@ -1,15 +1,20 @@
 """A project in parts gives the very report and consensus that it gives whole."""
 
+import tempfile
+import tracemalloc
+from collections import Counter
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
+import orjson
 import pytest
 
 import rotiou
 from rotiou.joining import joined
-from rotiou.review import lazy
+from rotiou.review import lazy, stores
 from tests.engine.simulation import annotations_by, careful_project, messy_project, one_image, with_attributes
 from tests.engine.writing import DEG
 
@@ -101,12 +106,63 @@ def test_parts_that_do_not_make_a_project_are_refused():
         rotiou.agreement(rotiou.Parts.of([partial(next, changing)], **DEG))
 
 
-def test_lazy_conflicts_are_the_same_conflicts(rng, monkeypatch):
+@pytest.mark.parametrize("most_in_memory", [100, 1 << 30])
+def test_lazy_conflicts_are_the_same_conflicts(rng, monkeypatch, most_in_memory):
     monkeypatch.setattr(lazy, "_PIECE", 50)
+    monkeypatch.setattr(stores, "_MOST_IN_MEMORY", most_in_memory)
     project = uneven_project(rng, False)
     listed = rotiou.agreement(project, **OPTIONS, **DEG).conflicts
     for source in rotiou.as_table(project, **DEG), in_parts(project, 13, 33):
-        lazy = rotiou.agreement(source, lazy_conflicts=True, **OPTIONS).conflicts
-        assert len(lazy.pieces()) > 2
-        assert (list(lazy), lazy[-1], lazy[3:90:7]) == (listed, listed[-1], listed[3:90:7])
-        assert lazy.counts() == {one.type: sum(other.type == one.type for other in listed) for one in listed}
+        found = rotiou.agreement(source, lazy_conflicts=True, **OPTIONS).conflicts
+        assert (list(found), found[-1], found[3:90:7], deepcopy(found)) == (listed, listed[-1], listed[3:90:7], listed)
+        assert found.counts() == Counter(one.type for one in listed)
+        assert len(pieces := list(found.json_pieces())) > 6
+        assert b"".join(pieces) == orjson.dumps(listed)
+        with pytest.raises(IndexError):
+            found[len(listed)]
+
+
+@pytest.mark.parametrize("name", ['a"b', "a\\", '\\",[', "]", "船, 1" * 30, "\n{}", -7])
+def test_any_name_is_written_as_orjson_would(name):
+    drawn = {"boxes": [BOX], "labels": [name], "ids": [name], "attributes": [{str(name): name}]}
+    others = drawn | {"attributes": [{str(name): 0.5}]}, {"boxes": []}
+    annotations = [drawn | {"labeler": name}, *(one | {"labeler": at} for at, one in enumerate(others))]
+    project = [{"id": name, "annotations": annotations}]
+    listed, found = (rotiou.agreement(project, lazy_conflicts=lazily, **DEG).conflicts for lazily in (False, True))
+    assert len(listed) == 2
+    assert b"".join(found.json_pieces()) == orjson.dumps(listed)
+
+
+@pytest.mark.parametrize("project", [[], one_image(A=[BOX], B=[BOX])])
+def test_no_lazy_conflicts(project):
+    for source in rotiou.as_table(project, **DEG), in_parts(project, 0):
+        found = rotiou.agreement(source, lazy_conflicts=True).conflicts
+        assert (list(found), list(found.centres()), b"".join(found.json_pieces())) == ([], [], b"[]")
+
+
+def scattered(first, count):
+    """On each of ten images, one labeler draws `count` boxes that the other misses."""
+    boxes = [[20.0 * at, 0, 8, 4, 0] for at in range(count)]
+    return [one_image(A=boxes, B=[])[0] | {"id": first + at} for at in range(10)]
+
+
+def test_the_conflicts_of_parts_are_not_held(monkeypatch):
+    monkeypatch.setattr(stores, "_MOST_IN_MEMORY", 100)
+    peaks = []
+    for count in 1, 10, 50:
+        parts = rotiou.Parts.of([partial(scattered, 10 * at, 500) for at in range(count)], **DEG)
+        tracemalloc.start()
+        assert len(rotiou.agreement(parts, lazy_conflicts=True).conflicts) == 5000 * count
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    # The records alone of 200,000 more would take 16 MB.
+    assert peaks[2] - peaks[1] < 4_000_000
+
+
+def test_conflicts_that_have_nowhere_to_wait_are_refused_with_a_remedy(monkeypatch, tmp_path):
+    monkeypatch.setattr(stores, "_MOST_IN_MEMORY", 100)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
+    parts = rotiou.Parts.of([partial(scattered, 0, 5)], **DEG)
+    with pytest.raises(rotiou.LimitError, match="No such file or directory; set TMPDIR"):
+        rotiou.agreement(parts, lazy_conflicts=True)
+    assert len(rotiou.agreement(parts).conflicts) == 50

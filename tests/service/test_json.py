@@ -6,10 +6,12 @@ import numpy as np
 import orjson
 import pytest
 
-from rotiou import mostly_zero_rows
-from rotiou_service.api import parsing
+from rotiou import agreement, mostly_zero_rows
+from rotiou_service.api import operations, parsing
 from rotiou_service.api.routes import EXAMPLES
 from rotiou_service.api.writing import json_reply
+from tests.engine.simulation import messy_project
+from tests.engine.writing import DEG
 from tests.service.checks import problem
 
 BOX, PAIR = "[0,0,2,2,0]", json.dumps(EXAMPLES["/iou"])
@@ -45,6 +47,19 @@ def test_ragged_rows_and_corners_are_read_as_arrays(rows, monkeypatch):
     read = fast_reading(json.dumps({"a": rows}), monkeypatch)["a"]
     assert type(read) is not list
     assert [np.ravel(row).tolist() for row in read] == [np.ravel(row).tolist() for row in rows]
+
+
+@pytest.mark.parametrize("rows", [f"{BOX},7", f"7,[{BOX},{BOX}]", "[0,0,2,2],[0,0,0,2,2,0]", f"[],{BOX}", "1,2,3,4,5"])
+def test_rows_of_one_width_elsewhere_excuse_no_other_item(server, rows):
+    text = f'{{"format":"opencv","a":[{BOX},{BOX}],"b":[{rows}]}}'
+    assert problem(server.client.post("/matrix", content=text), 422)["loc"][:2] == ["body", "b"]
+
+
+def test_a_large_report_is_the_librarys(server):
+    project = messy_project(np.random.default_rng(0), False, images=300)
+    body = orjson.dumps({"images": project, **DEG}, option=orjson.OPT_SERIALIZE_NUMPY)
+    assert len(body) > operations._LARGE_PROJECT_BYTES
+    assert server.client.post("/agreement", content=body).content == orjson.dumps(agreement(project, **DEG))
 
 
 def test_geometries_are_read_as_arrays(monkeypatch):
