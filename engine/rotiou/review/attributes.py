@@ -59,8 +59,9 @@ def _coded(name: str, column: Sequence[Any], labeler: Ints, labeler_count: int, 
 
 
 def coded_attributes(table: Table, text_attributes: Any = None) -> list[Attribute]:
-    is_list = isinstance(text_attributes, list | tuple | set | frozenset)
-    if text_attributes is not None and not (is_list and all(isinstance(name, str) for name in text_attributes)):
+    if text_attributes is not None and not (
+        isinstance(text_attributes, list | tuple | set | frozenset) and all(isinstance(n, str) for n in text_attributes)
+    ):
         raise InputError(("text_attributes",), "Expected a list of names of attributes")
     if not table.attributes:
         return []

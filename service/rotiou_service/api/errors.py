@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from rotiou import InputError, LimitError, Location
 from rotiou_service.api.parsing import BOX_FIELDS, REPEATED
 from rotiou_service.api.replies import ErrorReply, Problem
+from rotiou_service.api.shapes import LIST_TAG
 
 _MOST_PROBLEMS, _LONGEST_KEY = 20, 80
 # To list more faults than this would take far more memory than the request did.
@@ -33,7 +34,7 @@ def _from_input_error(error: InputError) -> Problem:
 
 
 def _from_pydantic(error: Any) -> Problem:
-    loc, msg, kind = error["loc"], error["msg"], error["type"]
+    loc, msg, kind = tuple(part for part in error["loc"] if part != LIST_TAG), error["msg"], error["type"]
     if isinstance(cause := error.get("ctx", {}).get("error"), InputError):
         return _from_input_error(cause)
     if error["input"] is REPEATED:

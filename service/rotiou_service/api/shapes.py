@@ -13,7 +13,6 @@ from pydantic import (
     Field,
     GetPydanticSchema,
     Tag,
-    WrapValidator,
     with_config,
 )
 from pydantic_core import core_schema
@@ -38,12 +37,17 @@ def about(description: str, **constraints: Any) -> Any:
     return Field(description=description, **constraints)
 
 
-def _unless_read(value: Any, validate: Any) -> Any:
+def _unless_read(source: Any, handler: Any) -> core_schema.CoreSchema:
     """Arrays come from `parsing`, which has read them as numbers already."""
-    return value if type(value) is np.ndarray or type(value) is Outlines else validate(value)
+    as_list, as_read = handler(source), core_schema.any_schema()
+    choices = {list: as_list, np.ndarray: as_read, Outlines: as_read}
+    by_type = core_schema.tagged_union_schema(choices, type, custom_error_type="list_type")
+    return core_schema.json_or_python_schema(as_list, by_type)
 
 
-UNLESS_READ = WrapValidator(_unless_read)
+UNLESS_READ = GetPydanticSchema(_unless_read)
+# What that choice adds to the place of an error.
+LIST_TAG = repr(list)
 NAME_SCHEMA = core_schema.union_schema(
     [core_schema.str_schema(strict=True), core_schema.int_schema(strict=True, ge=-(2**63), le=2**63 - 1)],
     custom_error_type="name_type",

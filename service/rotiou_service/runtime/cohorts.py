@@ -26,16 +26,12 @@ def in_cohort[Result](steps: Steps[Result]) -> asyncio.Future[Result]:
 
 
 def _run(loop: asyncio.AbstractEventLoop) -> None:
-    members = [member for member in _gathering.pop(loop) if not member[2].cancelled()]
-    while members:
-        unfinished = []
-        for member in members:
-            context, steps, result = member
+    members = _gathering.pop(loop)
+    while members := [member for member in members if not member[2].done()]:
+        for context, steps, result in members:
             try:
                 context.run(next, steps)
-                unfinished.append(member)
             except StopIteration as end:
                 result.set_result(end.value)
             except Exception as error:
                 result.set_exception(error)
-        members = unfinished

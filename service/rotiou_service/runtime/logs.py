@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 logger = logging.getLogger("rotiou")
+_MOST_WAITING = 100
 
 
 def _line(fields: dict[str, Any]) -> bytes:
@@ -34,28 +35,35 @@ def configure_logging() -> None:
 
 
 class AccessLog:
-    """Lines wait for the next flush, in lots small enough that those of several workers never interleave."""
+    """Requests wait for the next flush, and are then written in one go, which is quicker."""
 
     def __init__(self) -> None:
-        self._waiting = bytearray()
+        self._waiting: list[tuple[float, bytes, str, str, int, float]] = []
 
-    def add(self, request_id: str, method: str, path: str, status: int, seconds: float) -> None:
-        line = _line(
-            {
-                "time": time.time(),
-                "level": "info",
-                "request_id": request_id,
-                "method": method,
-                "path": path[:200],
-                "status": status,
-                "microseconds": int(seconds * 1e6),
-            }
-        )
-        if len(self._waiting) + len(line) > select.PIPE_BUF:
+    def add(self, request_id: bytes, method: str, path: str, status: int, seconds: float) -> None:
+        self._waiting.append((time.time(), request_id, method, path[:200], status, seconds))
+        if len(self._waiting) >= _MOST_WAITING:
             self.flush()
-        self._waiting += line
 
     def flush(self) -> None:
-        if self._waiting:
-            _write(self._waiting)
-            self._waiting.clear()
+        """In lots small enough that the lines of several workers never interleave."""
+        lot = bytearray()
+        for when, request_id, method, path, status, seconds in self._waiting:
+            line = _line(
+                {
+                    "time": when,
+                    "level": "info",
+                    "request_id": request_id.decode(),
+                    "method": method,
+                    "path": path,
+                    "status": status,
+                    "microseconds": int(seconds * 1e6),
+                }
+            )
+            if len(lot) + len(line) > select.PIPE_BUF:
+                _write(lot)
+                lot.clear()
+            lot += line
+        if lot:
+            _write(lot)
+        self._waiting.clear()

@@ -67,4 +67,4 @@ class Observer:
             seconds = time.perf_counter() - started
             self._meter.count_request(scope["path"], status, seconds)
             if self._log:
-                self._log.add(request_id.decode(), scope["method"], scope["path"], status, seconds)
+                self._log.add(request_id, scope["method"], scope["path"], status, seconds)

@@ -116,7 +116,7 @@ class Protocol(HttpToolsProtocol):
             self._closed_at = time.monotonic()
             if self.expect_100_continue and not self.cycle.body:
                 # It may have sent no body, and must not take the connection for one that is still open.
-                self.transport.write_eof()
+                self.transport.inner.write_eof()
 
     def shutdown(self) -> None:
         if self.cycle is None or self.cycle.response_complete:
@@ -126,7 +126,7 @@ class Protocol(HttpToolsProtocol):
 
     def _waiting_for(self) -> tuple[str | None, int]:
         """What the client owes, and a count of bytes that grows as it pays."""
-        if self.transport.get_write_buffer_size():
+        if self.transport.inner.get_write_buffer_size():
             return "reader", self.transport.delivered()
         answered = self.cycle is None or self.cycle.response_complete
         if self._reading == _BODY:
@@ -153,4 +153,4 @@ class Protocol(HttpToolsProtocol):
         elif owed == "request":
             self.transport.end()
         else:
-            self.transport.abort()
+            self.transport.inner.abort()

@@ -6,7 +6,6 @@ import sys
 import termios
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 _LONGEST_JOINED = 64 * 1024
 
@@ -18,13 +17,12 @@ class Transport:
     It also counts what the client has taken, and leaves closing to its protocol.
     """
 
+    __slots__ = ("_held", "_soon", "_written", "awaits_head", "close", "inner", "is_closing")
+
     def __init__(self, inner: asyncio.Transport, close: Callable[[], None]) -> None:
         self.inner, self.close, self.is_closing = inner, close, inner.is_closing
         self.awaits_head = True
         self._held, self._written, self._soon = b"", 0, asyncio.get_running_loop().call_soon
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.inner, name)
 
     def write(self, data: bytes) -> None:
         self._written += len(data)

@@ -8,7 +8,7 @@ from typing import Any
 
 import uvicorn
 from fastapi.middleware.asyncexitstack import AsyncExitStackMiddleware
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from rotiou_service.api.routes import ROUTES
 from rotiou_service.app import App, add_metrics, build_app
@@ -24,18 +24,23 @@ from rotiou_service.settings import Settings
 _KEEP_ALIVE = 75
 # uvicorn ticks ten times a second.
 _TICKS_FOR_A_WATCH = 3
-# Nothing in this process exports telemetry, and FastAPI would look for an exporter on each request.
-_NO_TELEMETRY = {"tracing": False, "metrics": False, "logs": False}
 
 
 class _ServerApp(App):
+    middleware_stack: ASGIApp
+
+    def __call__(self, scope: Scope, receive: Receive, send: Send) -> Any:
+        """FastAPI's own call is for lifespans and telemetry, of which the server has neither."""
+        scope["app"] = self
+        return self.middleware_stack(scope, receive, send)
+
     def build_middleware_stack(self) -> ASGIApp:
         """Without FastAPI's own layers for errors, which cost a tenth of a small request: `Observer` does their job."""
         route: Any
         for route in self.routes:
             if route.path not in ROUTES:
                 route.app = AsyncExitStackMiddleware(route.app)
-        app: ASGIApp = self.router
+        app: ASGIApp = self.router.middleware_stack
         for layer, arguments, options in reversed(self.user_middleware):
             app = layer(app, *arguments, **options)
         return app
@@ -73,11 +78,13 @@ def run_worker(
     orphaned: Callable[[], bool],
 ) -> None:
     meter, log = board.meter(slot), AccessLog()
-    app = build_app(settings, meter, door.answer if door else None, device_name, _ServerApp, telemetry=_NO_TELEMETRY)
+    app = build_app(settings, meter, door.answer if door else None, device_name, _ServerApp)
     add_metrics(app, settings, board)
     app.add_middleware(Observer, meter, log if settings.access_log else None)
+    app.middleware_stack = app.build_middleware_stack()
     config = uvicorn.Config(
         app,
+        interface="asgi3",
         http=Protocol,
         ws="none",
         lifespan="off",
