@@ -13,20 +13,28 @@ from rotiou import Steps
 # Each has its own context, which holds its budget.
 type _Member = tuple[Context, Steps[Any], asyncio.Future[Any]]
 _gathering: dict[asyncio.AbstractEventLoop, list[_Member]] = {}
+# A larger cohort gains nothing.
+_ENOUGH = 16
 
 
 def in_cohort[Result](steps: Steps[Result]) -> asyncio.Future[Result]:
-    """Runs in the event loop's next turn."""
+    """Runs after the first turn of the event loop in which no other joins."""
     loop = asyncio.get_running_loop()
     if (members := _gathering.get(loop)) is None:
         members = _gathering[loop] = []
-        loop.call_soon(_run, loop)
+        loop.call_soon(_gather, loop, 0)
     members.append((copy_context(), steps, result := loop.create_future()))
     return result
 
 
-def _run(loop: asyncio.AbstractEventLoop) -> None:
-    members = _gathering.pop(loop)
+def _gather(loop: asyncio.AbstractEventLoop, before: int) -> None:
+    if before < len(_gathering[loop]) < _ENOUGH:
+        loop.call_soon(_gather, loop, len(_gathering[loop]))
+    else:
+        _run(_gathering.pop(loop))
+
+
+def _run(members: list[_Member]) -> None:
     while members := [member for member in members if not member[2].done()]:
         for context, steps, result in members:
             try:
