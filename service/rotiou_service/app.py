@@ -1,6 +1,5 @@
 """The FastAPI app: the table's routes, health, the specification and the pages."""
 
-from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -16,17 +15,16 @@ from starlette.middleware.cors import CORSMiddleware
 
 import rotiou
 from rotiou_service.api.answering import answer
-from rotiou_service.api.calls import Call
 from rotiou_service.api.errors import Refusal
 from rotiou_service.api.replies import Health, Readiness
 from rotiou_service.api.routes import ROUTES
 from rotiou_service.api.specification import DESCRIPTION, TAKES_KEY, complete, error_responses
-from rotiou_service.api.writing import Reply, error_reply
+from rotiou_service.api.writing import error_reply
 from rotiou_service.label_studio.hook import add_hook
 from rotiou_service.runtime.endpoints import NO_KEY, NOT_READY, Endpoint, carries_key, http_error_reply
 from rotiou_service.runtime.metrics import Board, Meter
 from rotiou_service.runtime.queueing import Ledger
-from rotiou_service.runtime.scheduler import Scheduler
+from rotiou_service.runtime.scheduler import Apart, Scheduler
 from rotiou_service.runtime.sending import ReplyResponse
 from rotiou_service.runtime.warming import load_kernels
 from rotiou_service.settings import Settings, read_settings
@@ -136,12 +134,12 @@ def _add_pages(app: FastAPI) -> None:
 def build_app(
     settings: Settings,
     meter: Meter,
-    answer_apart: Callable[[Call], Reply] | None,
+    apart: Apart | None,
     device_name: str,
     app_class: type[App] = App,
     **options: Any,
 ) -> FastAPI:
-    """`answer_apart` runs the requests that would hold the GIL long. Without it, the app says that it is not ready."""
+    """Without `apart`, the app says that it is not ready."""
     defaults: dict[str, Any] = {
         "title": "rotiou",
         "version": version("rotiou"),
@@ -153,9 +151,9 @@ def build_app(
         "exception_handlers": {HTTPException: _http_error},
     }
     app, ledger = app_class(**defaults | options), Ledger(settings.queue_bytes, meter)
-    _add_operations(app, settings, answer_apart and Scheduler(settings, answer_apart, ledger, meter), ledger)
-    app.state.live_column = add_hook(app, settings, ledger, is_ready=answer_apart is not None)
-    _add_health(app, settings, device_name if answer_apart else None)
+    _add_operations(app, settings, apart and Scheduler(settings, apart, ledger, meter), ledger)
+    app.state.live_column = add_hook(app, settings, ledger, is_ready=apart is not None)
+    _add_health(app, settings, device_name if apart else None)
     _add_pages(app)
     # The router tries its routes in order, and FastAPI has put that of the specification first.
     app.routes.sort(key=lambda route: getattr(route, "path", None) not in ROUTES)
@@ -179,7 +177,7 @@ def create_app(settings: Settings | None = None, **options: Any) -> FastAPI:
     if settings.threads:
         rotiou.set_threads(settings.threads)
     load_kernels()
-    return build_app(settings, Board(1).meter(0), answer, rotiou.start_device(settings.device), **options)
+    return build_app(settings, Board(1).meter(0), Apart(answer, 1), rotiou.start_device(settings.device), **options)
 
 
 def specification() -> str:

@@ -64,6 +64,27 @@ def test_a_fault_or_a_caller_who_left_stops_no_other():
     assert (type(failed), answered) == (ZeroDivisionError, 0.5)
 
 
+@pytest.mark.parametrize(("gap", "sizes"), [(1, [16, 4]), (5, [1] * 20)])
+def test_a_cohort_gathers_only_while_others_keep_coming(gap, sizes):
+    order = []
+
+    def steps():
+        order.append("(")
+        yield
+        order.append(")")
+
+    async def run():
+        results = []
+        for _ in range(20):
+            results.append(in_cohort(steps()))
+            for _ in range(gap):
+                await asyncio.sleep(0)
+        await asyncio.gather(*results)
+
+    asyncio.run(run())
+    assert "".join(order) == "".join("(" * size + ")" * size for size in sizes)
+
+
 def test_a_stepwise_function_is_an_ordinary_one_to_its_callers():
     assert inspect.signature(rotiou.agreement).return_annotation is rotiou.Agreement
     assert pickle.loads(pickle.dumps(rotiou.agreement)) is rotiou.agreement

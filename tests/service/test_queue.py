@@ -43,6 +43,26 @@ def test_waiting_jobs_with_one_key_run_together_and_the_rest_in_order():
     assert with_queue(scenario) == [[0, 3], [1], [2, 5], [4]]
 
 
+@pytest.mark.parametrize("runners", [1, 2])
+def test_no_more_run_at_once_than_there_are_runners(runners):
+    running, counts, meter = set(), [], Board(1).meter(0)
+
+    async def run(items):
+        running.update(items)
+        counts.append(len(running))
+        await asyncio.sleep(0.001)
+        running.difference_update(items)
+        return items
+
+    async def scenario():
+        queue = Queue(run, 10**9, Ledger(1, meter), meter, runners)
+        for _ in range(2):
+            assert await asyncio.gather(*(queue.submit(item, 1) for item in range(7))) == list(range(7))
+
+    asyncio.run(scenario())
+    assert max(counts) == runners
+
+
 def test_an_abandoned_job_is_never_run_and_frees_its_room():
     async def scenario(queue):
         first, second = queue.submit(1, 10**6), queue.submit(2, 10**6)

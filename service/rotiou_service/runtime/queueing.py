@@ -1,9 +1,10 @@
-"""A bounded queue with one runner. It knows nothing of HTTP, and has no timer: a lone job never waits."""
+"""A bounded queue. It knows nothing of HTTP, and has no timer: a lone job never waits."""
 
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass
+from typing import Any
 
 from rotiou_service.runtime.metrics import QUEUE_BYTES, QUEUE_REQUESTS, QUEUE_WORK, Meter
 
@@ -53,15 +54,20 @@ class _Job[Item, Result]:
 
 
 class Queue[Item, Result]:
-    """Runs jobs in order. Those that wait with the same key as the next are run with it."""
+    """Each of its `runners` takes the next job. Those that wait with the same key are run with it."""
 
     def __init__(
-        self, run: Callable[[list[Item]], Awaitable[list[Result]]], max_work: int, ledger: Ledger, meter: Meter
+        self,
+        run: Callable[[list[Item]], Awaitable[list[Result]]],
+        max_work: int,
+        ledger: Ledger,
+        meter: Meter,
+        runners: int = 1,
     ) -> None:
         self._run, self._max_work, self._ledger, self._meter = run, max_work, ledger, meter
         self._waiting: deque[_Job[Item, Result]] = deque()
         self._work = 0
-        self._runner: asyncio.Task[None] | None = None
+        self._most_runners, self._runners = runners, set[asyncio.Task[Any] | None]()
 
     def _count(self, job: _Job[Item, Result], sign: int) -> None:
         self._work += sign * job.work
@@ -76,8 +82,8 @@ class Queue[Item, Result]:
         self._count(job, 1)
         self._waiting.append(job)
         job.result.add_done_callback(lambda _: self._drop(job))
-        if self._runner is None:
-            self._runner = asyncio.create_task(self._drain())
+        if len(self._runners) < self._most_runners:
+            self._runners.add(asyncio.create_task(self._drain()))
         return job.result
 
     def _drop(self, job: _Job[Item, Result]) -> None:
@@ -114,4 +120,4 @@ class Queue[Item, Result]:
                 await self._run_batch(self._next_batch())
                 # Lets the callers enter their replies in the ledger.
                 await asyncio.sleep(0)
-        self._runner = None
+        self._runners.remove(asyncio.current_task())

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 from rotiou_service.api.answering import answer_together, estimated_work, merge_key, try_answer
 from rotiou_service.api.calls import Call
@@ -16,12 +17,19 @@ from rotiou_service.settings import MIB, Settings
 _LARGEST_PARSED_HERE = MIB
 
 
+class Apart(NamedTuple):
+    """What answers the requests that would hold the GIL long, and how many it is given at a time."""
+
+    answer: Callable[[Call], Reply]
+    at_a_time: int
+
+
 class Scheduler:
-    def __init__(self, settings: Settings, answer_apart: Callable[[Call], Reply], ledger: Ledger, meter: Meter) -> None:
-        self._settings, self._answer_apart = settings, answer_apart
-        self._threads = ThreadPoolExecutor(2, thread_name_prefix="queue")
+    def __init__(self, settings: Settings, apart: Apart, ledger: Ledger, meter: Meter) -> None:
+        self._settings, self._answer_apart = settings, apart.answer
+        self._threads = ThreadPoolExecutor(1 + apart.at_a_time, thread_name_prefix="queue")
         self._thread_queue = Queue(self._on_thread, settings.queue_work, ledger, meter)
-        self._apart_queue = Queue(self._apart, settings.queue_work, ledger, meter)
+        self._apart_queue = Queue(self._apart, settings.queue_work, ledger, meter, apart.at_a_time)
 
     async def _on_thread(self, calls: list[Call]) -> list[Reply]:
         return await asyncio.get_running_loop().run_in_executor(self._threads, answer_together, calls)

@@ -20,7 +20,7 @@ from rotiou_service.api.calls import Call
 from rotiou_service.api.routes import ROUTES
 from rotiou_service.api.writing import Reply, in_bounded_pieces
 from rotiou_service.runtime.logs import logger
-from rotiou_service.settings import Settings
+from rotiou_service.settings import MIB, Settings
 
 _BROKEN = EOFError, OSError, pickle.UnpicklingError
 
@@ -74,6 +74,9 @@ class Door:
             end, far_end = socket.socketpair()
             with end, end.makefile("rwb") as pipe:
                 with far_end:
+                    for one in end, far_end:
+                        # Each time that a buffer is full, the two processes must wake each other.
+                        one.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2 * MIB)
                     socket.send_fds(self._outside, [b"."], [far_end.fileno()])
                 _send(pipe, (call.route.path, call.body, call.accept, call.content_type))
                 if (head := pickle.load(pipe)) is None:

@@ -17,6 +17,7 @@ from rotiou_service.runtime.metrics import Board
 from rotiou_service.runtime.observer import Observer
 from rotiou_service.runtime.processes import STOP_SIGNALS
 from rotiou_service.runtime.protocol import Protocol
+from rotiou_service.runtime.scheduler import Apart
 from rotiou_service.runtime.sidecar import Door
 from rotiou_service.settings import Settings
 
@@ -78,7 +79,8 @@ def run_worker(
     orphaned: Callable[[], bool],
 ) -> None:
     meter, log = board.meter(slot), AccessLog()
-    app = build_app(settings, meter, door.answer if door else None, device_name, _ServerApp)
+    # One request runs and the next waits at the door, so that a sidecar is not idle during the hand-over.
+    app = build_app(settings, meter, door and Apart(door.answer, 2), device_name, _ServerApp)
     add_metrics(app, settings, board)
     app.add_middleware(Observer, meter, log if settings.access_log else None)
     app.middleware_stack = app.build_middleware_stack()
