@@ -142,17 +142,9 @@ def nms(
     floor = 0.0 if method == "gaussian" else threshold + TOLERANCE
     loops, cost = loops_for(scoring_for(shape, metric), True), 2 if shape == "quad" else 1
     if method == "hard" and most == count and not merge:
+        (overlap, _, flag), memory = loops, tree_memory(count)
         keep, final, work = keep_peaks(
-            prepared,
-            values,
-            groups,
-            group_count,
-            tree_memory(count),
-            loops[0],
-            loops[2],
-            floor,
-            lowest,
-            budget.work // cost,
+            prepared, values, groups, group_count, memory, overlap, flag, floor, lowest, budget.work // cost
         )
         if work < 0:
             raise _not_finite(values)
@@ -161,8 +153,9 @@ def nms(
         return Kept(keep[order], final[order])
     tree, order, options = build_tree(prepared, groups, group_count), best_first(values), (floor, sigma, lowest)
     _check_scores(values, order, method)
+    rows = prepared if method == "hard" else prepared.take(tree.order, axis=0)
     keep, final, work = suppress(
-        prepared, values, order, groups, tree, loops, _METHODS[method], options, most, budget.work // cost, keepers
+        rows, values, order, groups, tree, loops, _METHODS[method], options, most, budget.work // cost, keepers
     )
     budget.spend(work * cost, len(keep))
     if merge:

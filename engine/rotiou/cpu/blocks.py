@@ -16,7 +16,7 @@ from rotiou.geometry.polygons import (
     sweep,
 )
 from rotiou.geometry.reading import CROSSED, LARGEST, OUT_OF_RANGE, TOO_FEW_CORNERS, TOO_INTRICATE
-from rotiou.geometry.scalars import Point, clamp, greater, lesser, minus, unit_for
+from rotiou.geometry.scalars import Point, clamp, cross, greater, lesser, minus, unit_for
 from rotiou.geometry.shapes import POLYGON_FIELDS, UNIT, Bounds, Polygon, store
 from rotiou.inputs.arrays import Flags, Floats, Ints
 from rotiou.runtime.compiling import helper, kernel, scalar
@@ -134,6 +134,20 @@ def _write_spans(edges: Pointer, blocks: int) -> tuple[int, int]:
 
 
 @helper
+def _goes_round_once(
+    points: Floats, start: int, stop: int, anchor: Point, unit: float, centre: Point, winding: float
+) -> bool:
+    """Whether a ring circles `centre` once and never turns back, as a convex one does. It then needs no sweep."""
+    p, rounds, onward = minus(placed(points, stop - 1, anchor, unit), centre), 0, True
+    for at in range(start, stop):
+        q = minus(placed(points, at, anchor, unit), centre)
+        onward &= (winding * cross(p, q) > _ROUNDING * abs(p[0] * q[1])) | ((p[0] == q[0]) & (p[1] == q[1]))
+        rounds += (p[1] < 0.0) & (q[1] >= 0.0)
+        p = q
+    return onward and rounds == 1
+
+
+@helper
 def _has_few_corners(rings: Rings, index: int) -> bool:
     _, first_point, _, first_ring = rings
     few = first_ring[index] == first_ring[index + 1]
@@ -166,7 +180,8 @@ def prepare_outlines(rings: Rings, trusted: bool, max_work: int, windings: Float
         area, x, y = _moments(rings, index, anchor, unit, windings)
         x, y = (x / area / unit, y / area / unit) if area > 0.0 else ((left + right) / 2, (top + bottom) / 2)
         x, y, edges = clamp(x, left, right), clamp(y, top, bottom), pointer(memory, used)
-        blocks = _write_edges(rings, index, anchor, unit, (x * unit, y * unit), windings, edges)
+        centre, ring = (x * unit, y * unit), first_ring[index]
+        blocks = _write_edges(rings, index, anchor, unit, centre, windings, edges)
         depth, pairs = _write_spans(edges, blocks)
         used += blocks * (BLOCK_SIZE + SPAN_SIZE)
         polygon = Polygon(
@@ -178,6 +193,9 @@ def prepare_outlines(rings: Rings, trusted: bool, max_work: int, windings: Float
         if pairs > MOST_BLOCK_PAIRS:
             row[UNIT] = TOO_INTRICATE
         elif not trusted:
+            is_one_ring, winding = area > 0.0 and first_ring[index + 1] == ring + 1, windings[ring - first_ring[0]]
+            if is_one_ring and _goes_round_once(points, start, stop, anchor, unit, centre, winding):
+                continue
             work += 2 * pairs * BLOCK_WORK
             if work > max_work:
                 break

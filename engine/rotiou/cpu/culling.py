@@ -19,6 +19,7 @@ CROWDED = 1 / GATHER_WORK
 # The same up to this many cells, and with rows of up to this length.
 _FEW_CELLS, _SHORT_ROW = 200, 8
 _MOST_SAMPLES = 256
+_LEAST_ZEROS = 128
 
 
 @kernel
@@ -34,33 +35,49 @@ def meeting_share(a: Floats, b: Floats) -> float:
 
 
 @helper
-def gather_found(boxes: Floats, tree: Tree, found: Ints, start: int, lanes: int, run: Pointer) -> None:
-    """Lay out as a run the boxes at the positions found[start : start + lanes]."""
+def gather_found(boxes: Floats, order: Ints, found: Ints, start: int, lanes: int, run: Pointer) -> None:
+    """Lay out as a run the boxes at the positions found[start : start + lanes] of a tree's order."""
     fields = boxes.shape[1]
     for lane in range(lanes):
-        index = tree.order[np.uint64(found[np.uint64(start + lane)])]
+        index = order[np.uint64(found[np.uint64(start + lane)])]
         copy_box(pointer(boxes, 0), index * fields, 1, run, lane, RUN, fields)
+
+
+@helper
+def _zero(cells: Pointer, first: int, count: int, limit: int) -> int:
+    """Returns where it ended."""
+    last = min(first + count, limit)
+    for at in range(first, last):
+        cells[at] = 0.0
+    return last
 
 
 @kernel
 def fill_meeting(a: Floats, b: Floats, tree: Tree, overlap: int, flag: int, max_work: int, out: Floats) -> int:
-    """Write each row while it is in the cache. Returns the work, and stops before that passes `max_work`."""
+    """Returns the work, and stops before that passes `max_work`.
+
+    The next row's zeros are written between this row's steps, so that the memory takes them while the processor works.
+    """
     found, run, values = np.empty(search_space(tree), np.int64), on_stack(RUN_SIZE), on_stack(RUN)
-    work = 0
+    cells, width, part, work = pointer(out, 0), len(b), max(len(b) // 4 + 1, _LEAST_ZEROS), 0
+    zeroed = _zero(cells, 0, width, out.size)
     for row in range(len(a)):
-        begin, end = search(tree, bounds_of(a, row), 0, len(b), found)
+        ahead = min((row + 2) * width, out.size)
+        zeroed = _zero(cells, zeroed, part, ahead)
+        begin, end = search(tree, bounds_of(a, row), 0, width, found)
         work += end * GATHER_WORK + found_edge_work(a, row, b, tree.order, found, begin, end)
         if work > max_work:
             break
-        cells = pointer(out, row * len(b))
-        for col in range(len(b)):
-            cells[col] = 0.0
+        zeroed = _zero(cells, zeroed, part, ahead)
         for start in range(begin, end, RUN):
             lanes = min(RUN, end - start)
-            gather_found(b, tree, found, start, lanes, run)
+            gather_found(b, tree.order, found, start, lanes, run)
+            zeroed = _zero(cells, zeroed, part, ahead)
             run_loop(overlap, pointer(a, row * a.shape[1]), run, values, lanes, flag)
+            zeroed = _zero(cells, zeroed, part, ahead)
             for lane in range(lanes):
-                cells[tree.order[np.uint64(found[np.uint64(start + lane)])]] = values[lane]
+                cells[row * width + tree.order[np.uint64(found[np.uint64(start + lane)])]] = values[lane]
+        zeroed = _zero(cells, zeroed, width, ahead)
     return work
 
 
@@ -75,9 +92,9 @@ def fill_small_matrix(
     """
     prepared = np.empty((len(a) + len(b), fields))
     rows, cols = prepared[: len(a)], prepared[len(a) :]
-    if not prepare_rows(a, reading_a, reader_a, rows, 0, len(a)):
+    if not prepare_rows(a, reading_a, reader_a, rows, 0, len(a), penalty != 0):
         return False
-    if not prepare_rows(b, reading_b, reader_b, cols, 0, len(b)):
+    if not prepare_rows(b, reading_b, reader_b, cols, 0, len(b), penalty != 0):
         return False
     if out.size <= _FEW_CELLS or min(len(a), len(b)) <= _SHORT_ROW or meeting_share(rows, cols) > CROWDED:
         fill_matrix(rows, cols, (overlap, penalty, flag), out)

@@ -1,7 +1,7 @@
 """Kernels that visit every box or every pair."""
 
 from rotiou.cpu.intrinsics import Pointer, on_stack, pointer
-from rotiou.cpu.loops import LANES, RUN, RUN_SIZE, copy_box, run_loop
+from rotiou.cpu.loops import IN_PIXELS, LANES, RUN, RUN_SIZE, WITH_ASPECTS, copy_box, run_loop
 from rotiou.geometry.reading import gather_row
 from rotiou.geometry.shapes import UNIT
 from rotiou.inputs.arrays import Floats
@@ -9,14 +9,20 @@ from rotiou.runtime.compiling import helper, kernel
 
 
 @helper
-def read_run(rows: Floats, reading: Floats, reader: int, start: int, count: int, raw: Pointer, run: Pointer) -> bool:
-    """Prepare `count` rows into a run. False if any is refused. `reading` is as `GivenRows.reading`."""
+def read_run(
+    rows: Floats, reading: Floats, reader: int, start: int, count: int, aspects: bool, raw: Pointer, run: Pointer
+) -> bool:
+    """Prepare `count` rows into a run. False if any is refused. `reading` is as `Convention.reading`.
+
+    Only penalties and losses need `aspects`, which are otherwise NaN.
+    """
     width, numbers, rule = rows.shape[1], pointer(rows, 0), pointer(reading, 0)
     size_step = 2 if len(reading) > 6 else 0
     for lane in range(count):
         at = 4 + (start + lane) * size_step
         gather_row(numbers, (start + lane) * width, width, (rule[at], rule[at + 1]), rule, raw, lane, RUN)
-    run_loop(reader, rule, raw, run, count, int(not size_step and rule[1] == rule[4] == rule[5] == 1.0))
+    in_pixels = not size_step and rule[1] == rule[4] == rule[5] == 1.0
+    run_loop(reader, rule, raw, run, count, in_pixels * IN_PIXELS + aspects * WITH_ASPECTS)
     faults = 0
     for lane in range(count):
         faults += run[UNIT * RUN + lane] < 0.0
@@ -30,13 +36,13 @@ def copy_values(source: Pointer, target: Pointer, count: int) -> None:
 
 
 @kernel
-def prepare_rows(rows: Floats, reading: Floats, reader: int, out: Floats, first: int, last: int) -> bool:
+def prepare_rows(rows: Floats, reading: Floats, reader: int, out: Floats, first: int, last: int, aspects: bool) -> bool:
     """Fill `out` with one prepared row a box. False if any is refused."""
     raw, run, fields = on_stack(RUN_SIZE), on_stack(RUN_SIZE), out.shape[1]
     valid = True
     for start in range(first, last, RUN):
         count = min(RUN, last - start)
-        valid &= read_run(rows, reading, reader, start, count, raw, run)
+        valid &= read_run(rows, reading, reader, start, count, aspects, raw, run)
         for lane in range(count):
             copy_box(run, lane, RUN, pointer(out, 0), (start + lane) * fields, 1, fields)
     return valid
@@ -57,12 +63,13 @@ def fill_pairs(
     `gradient` has no columns unless the loop is a loss. False if any box is refused.
     """
     overlap, penalty, flag = loops
+    aspects = penalty != 0 or gradient.shape[1] > 0
     raw, run_a, run_b, values = on_stack(RUN_SIZE), on_stack(RUN_SIZE), on_stack(RUN_SIZE), on_stack(RUN_SIZE)
     for start in range(first, last, RUN):
         count = min(RUN, last - start)
-        if not read_run(a[0], a[1], a[2], start, count, raw, run_a):
+        if not read_run(a[0], a[1], a[2], start, count, aspects, raw, run_a):
             return False
-        if not read_run(b[0], b[1], b[2], start, count, raw, run_b):
+        if not read_run(b[0], b[1], b[2], start, count, aspects, raw, run_b):
             return False
         run_loop(overlap, run_a, run_b, values, count, flag)
         run_loop(penalty, run_a, run_b, values, count, flag)

@@ -1,5 +1,6 @@
 """The vector loops. Each works on a run: up to RUN boxes, laid out field by field so that lanes load together."""
 
+import math
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -9,7 +10,7 @@ from numba.core.codegen import get_host_cpu_features
 from rotiou.cpu.intrinsics import Pointer, call_loop
 from rotiou.geometry.kinds import SHAPES, Shape
 from rotiou.geometry.reading import READERS
-from rotiou.geometry.shapes import POLYGON_FIELDS, QUAD_FIELDS, RECTANGLE_FIELDS, load_rectangle, store
+from rotiou.geometry.shapes import ASPECT, POLYGON_FIELDS, QUAD_FIELDS, RECTANGLE_FIELDS, load_rectangle, store
 from rotiou.geometry.steps import Step
 from rotiou.runtime.compiling import compile_loop, helper
 
@@ -18,6 +19,8 @@ RUN = 248
 RUN_SIZE = RUN * POLYGON_FIELDS
 # The numbers in one vector.
 LANES = 8 if "+avx512f" in get_host_cpu_features() else 4
+# The flags of a reader.
+IN_PIXELS, WITH_ASPECTS = 1, 2
 
 Loop = Callable[[Pointer, Pointer, Pointer, int, int], None]
 
@@ -58,13 +61,17 @@ def loss_loop(step: Callable[..., tuple[float, ...]]) -> Loop:
 def reader_loop(name: str) -> Loop:
     read = READERS[name]
 
-    def loop(rule: Pointer, raw: Pointer, out: Pointer, count: int, in_pixels: int) -> None:
-        numbers = rule[0], rule[1], rule[2], rule[3]
-        # Twice, so that the compiler leaves the scaling out of one.
-        for lane in range(_whole_vectors(count, LANES) if in_pixels else 0):
+    def loop(rule: Pointer, raw: Pointer, out: Pointer, count: int, flag: int) -> None:
+        numbers, lanes = (rule[0], rule[1], rule[2], rule[3]), _whole_vectors(count, LANES)
+        # Three loops, so that the compiler leaves the scaling out of one, and the aspect out of two.
+        for lane in range(lanes if flag & IN_PIXELS else 0):
             store(read(raw, lane, RUN, numbers, True), out, lane, RUN)
-        for lane in range(0 if in_pixels else _whole_vectors(count, LANES)):
+            out[ASPECT * RUN + lane] = math.nan
+        for lane in range(0 if flag & IN_PIXELS else lanes):
             store(read(raw, lane, RUN, numbers, False), out, lane, RUN)
+            out[ASPECT * RUN + lane] = math.nan
+        for lane in range(lanes if flag & WITH_ASPECTS else 0):
+            out[ASPECT * RUN + lane] = read(raw, lane, RUN, numbers, False).aspect
 
     return loop
 

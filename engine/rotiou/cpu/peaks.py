@@ -87,7 +87,7 @@ def keep_peaks(
         alone = end - begin == 1 and found[begin] == own
         for start in range(begin, begin if alone or work > max_work else end, RUN):
             lanes = min(RUN, end - start)
-            gather_found(boxes, tree, found, start, lanes, run)
+            gather_found(boxes, tree.order, found, start, lanes, run)
             run_loop(overlap, pointer(boxes, index * fields), run, values, lanes, flag)
             for lane in range(lanes):
                 remove_if(values[lane] > threshold, tree, found[np.uint64(start + lane)])

@@ -6,13 +6,13 @@ import numpy as np
 
 from rotiou.cpu.culling import GATHER_WORK, gather_found
 from rotiou.cpu.intrinsics import NODE, lowest_bit, on_stack, pointer
-from rotiou.cpu.loops import RUN, RUN_SIZE, copy_box, run_loop
+from rotiou.cpu.loops import RUN, RUN_SIZE, run_loop
 from rotiou.cpu.measures import core_of
 from rotiou.cpu.polygon_work import found_edge_work
 from rotiou.cpu.tree import Tree, is_live, remove, search, search_space
 from rotiou.geometry.steps import covered_share
 from rotiou.inputs.arrays import Flags, Floats, Ints
-from rotiou.runtime.compiling import helper, kernel, stage
+from rotiou.runtime.compiling import helper, kernel
 
 HARD, LINEAR, GAUSSIAN = 0, 1, 2
 # In pairs of a dense matrix: lowering one score, and moving one leaf down the heap.
@@ -60,15 +60,6 @@ def _start_heap(queue: Ints, positions: Ints, scores: Floats, keys: Floats, ente
             size += 1
 
 
-@stage
-def _in_tree_order(boxes: Floats, tree: Tree) -> tuple[Floats, Tree]:
-    """Soft NMS reads each box once for every neighbour, so it pays to have neighbours lie together."""
-    ordered, fields = np.empty(boxes.shape), boxes.shape[1]
-    for position in range(len(boxes)):
-        copy_box(pointer(boxes, 0), tree.order[position] * fields, 1, pointer(ordered, 0), position * fields, 1, fields)
-    return ordered, Tree(np.arange(len(boxes)), tree.starts, tree.nodes, tree.live, tree.levels)
-
-
 @kernel
 def suppress(
     boxes: Floats,
@@ -88,6 +79,8 @@ def suppress(
     `queue` starts best first. Hard NMS just walks it. For soft NMS it becomes a heap with an entry for each leaf of
     the tree, in which lowered scores are noticed only when their leaf comes to the top. Unless `keepers` is empty, it
     gets the kept box that dropped each other one.
+
+    Soft NMS reads each box once for every neighbour, so it takes `boxes` in the tree's order.
     """
     threshold, sigma, min_score = options
     (count, fields), (overlap, _, flag) = boxes.shape, loops
@@ -99,10 +92,9 @@ def suppress(
     lowered, keys = np.empty(0 if method == HARD else count), np.empty(tree.levels[1])
     for position in range(len(lowered)):
         lowered[position] = scores[tree.order[position]]
-    layout = tree
+    rows = tree.order if method == HARD else np.arange(count)
     if method != HARD:
         _start_heap(queue, positions, lowered, keys, np.zeros(len(keys), np.bool_))
-        boxes, layout = _in_tree_order(boxes, tree)
     run, values = on_stack(RUN_SIZE), on_stack(RUN)
     kept = taken = work = 0
     while taken < count and kept < max_keep and work <= max_work:
@@ -126,13 +118,13 @@ def suppress(
         keep[kept], final[kept] = index, score
         kept += 1
         remove(tree, own)
-        group, row = groups[index] if len(groups) else 0, index if method == HARD else own
+        group, row = groups[index] if len(groups) else 0, rows[np.uint64(own)]
         begin, end = search(tree, core_of(boxes, row, share), tree.starts[group], tree.starts[group + 1], found)
         work += end * (GATHER_WORK if method == HARD else GATHER_WORK + _DECAY_WORK)
-        work += found_edge_work(boxes, row, boxes, layout.order, found, begin, end)
+        work += found_edge_work(boxes, row, boxes, rows, found, begin, end)
         for start in range(begin, end if work <= max_work else 0, RUN):
             lanes = min(RUN, end - start)
-            gather_found(boxes, layout, found, start, lanes, run)
+            gather_found(boxes, rows, found, start, lanes, run)
             run_loop(overlap, pointer(boxes, row * fields), run, values, lanes, flag)
             for lane in range(lanes):
                 iou, position = values[lane], found[np.uint64(start + lane)]

@@ -68,7 +68,7 @@ Bounds = tuple[float, float, float, float]
 
 # Kernels tell the kind of a prepared row by its width, so these must differ.
 RECTANGLE_FIELDS, QUAD_FIELDS, POLYGON_FIELDS = len(Rectangle._fields), len(Quad._fields), len(Polygon._fields)
-UNIT = Rectangle._fields.index("unit")
+UNIT, ASPECT = Rectangle._fields.index("unit"), Rectangle._fields.index("aspect")
 
 # No metric changes once boxes are this many times their size apart.
 _FAR = 1e60

@@ -94,13 +94,13 @@ def reader_name(own: Shape, shape: Shape) -> str:
     return "read_quad" if own == "quad" else "read_rectangle_as_quad"
 
 
-def prepare_unchecked(given: GivenRows, shape: Shape, hulls: bool = False) -> tuple[Floats, bool]:
+def prepare_unchecked(given: GivenRows, shape: Shape, for_penalty: bool = False) -> tuple[Floats, bool]:
     """One prepared row a box, and whether all are valid. If not, the rows tell nothing but their faults."""
     if shape == "polygon":
         if given.convention.shape == "polygon":
-            return polygon_rows(given.rows, hulls)
+            return polygon_rows(given.rows, for_penalty)
         quads, valid = prepare_unchecked(given, "quad")
-        return quads_as_polygons(quads, hulls) if valid else quads, valid
+        return quads_as_polygons(quads, for_penalty) if valid else quads, valid
     rows, reading, reader = (
         given.rows,
         given.convention.reading,
@@ -109,15 +109,20 @@ def prepare_unchecked(given: GivenRows, shape: Shape, hulls: bool = False) -> tu
     count = len(rows)
     out = np.empty((count, SHAPES[shape].fields))
     if count < _FEW_ROWS:
-        return out, prepare_rows(rows, reading, reader, out, 0, count)
+        return out, prepare_rows(rows, reading, reader, out, 0, count, for_penalty)
     return out, all(
-        in_slices(lambda *span: prepare_rows(rows, reading, reader, out, *span), count, count * PREPARE_WORK)
+        in_slices(
+            lambda *span: prepare_rows(rows, reading, reader, out, *span, for_penalty), count, count * PREPARE_WORK
+        )
     )
 
 
-def prepare(given: GivenRows, shape: Shape, hulls: bool = False) -> Floats:
-    """As the format's own kind of shape or any wider one. Polygons are `PolygonRows`; GIoU and DIoU need `hulls`."""
-    prepared, valid = prepare_unchecked(given, shape, hulls)
+def prepare(given: GivenRows, shape: Shape, for_penalty: bool = False) -> Floats:
+    """As the format's own kind of shape or any wider one. Polygons are `PolygonRows`.
+
+    Only `for_penalty` do polygons get their hulls, and boxes their aspects.
+    """
+    prepared, valid = prepare_unchecked(given, shape, for_penalty)
     if not valid:
         raise first_fault(given, prepared)
     return prepared

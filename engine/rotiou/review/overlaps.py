@@ -163,7 +163,7 @@ def find_overlaps(given: Given, id_keys: Ints, options: Options) -> tuple[Found,
     Past either of the limits, the run is not complete. The values are -1 if a shape was refused.
     """
     (nesting, columns, boxes, label_keys, rings, (rows, reading, reader)), rule = given, _Search(*options)
-    valid = not reader or prepare_rows(rows, reading, reader, boxes, 0, len(rows))
+    valid = not reader or prepare_rows(rows, reading, reader, boxes, 0, len(rows), False)
     if reader:
         columns = columns[0], columns[1], shape_traits(rows, boxes, not rule.for_review)
     images, annotations, shapes, tied = arranged(
