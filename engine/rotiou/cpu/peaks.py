@@ -19,8 +19,10 @@ from rotiou.geometry.steps import covered_share
 from rotiou.inputs.arrays import Floats, Ints
 from rotiou.runtime.compiling import helper, kernel
 
-# How many positions ahead of the walk the rows are fetched.
-_AHEAD = 16 * NODE
+# How many positions ahead of the walk the rows are fetched, and how many for each search. More at once are slower.
+_AHEAD, _AT_A_TIME = 16 * NODE, 12
+# So many numbers are in the level 2 cache already.
+_IN_CACHE = 30_000
 
 
 @helper
@@ -55,18 +57,15 @@ def keep_peaks(
         by_position[position] = scores[np.uint64(tree.order[position])]
         finite &= abs(by_position[position]) < math.inf
     run, values = on_stack(RUN_SIZE), on_stack(RUN)
-    leaf = depth = fetched = 0
+    leaf, depth, fetched = 0, 0, count if boxes.size < _IN_CACHE else 0
     work = 0 if finite else -1
     while leaf < tree.levels[1] and 0 <= work <= max_work:
         if depth == 0:
-            while fetched < min(leaf * NODE + _AHEAD, count):
-                prefetch_row(boxes, tree.order[fetched])
-                fetched += 1
             score, trail[0] = best_of_leaf(tree, by_position, leaf)
             if not tree.live[leaf] or score < min_score:
                 if not tree.live[leaf]:
                     remove(tree, leaf * NODE)
-                leaf += 1
+                leaf, fetched = leaf + 1, max(fetched, leaf * NODE)
                 continue
             depth = 1
         own = trail[depth - 1]
@@ -76,6 +75,9 @@ def keep_peaks(
         index = tree.order[own]
         group = groups[index] if len(groups) else 0
         begin, end = search(tree, core_of(boxes, index, share), tree.starts[group], tree.starts[group + 1], found)
+        for _ in range(min(_AT_A_TIME, min(leaf * NODE + _AHEAD, count) - fetched)):
+            prefetch_row(boxes, tree.order[np.uint64(fetched)])
+            fetched += 1
         trail[depth] = _best_found(tree, by_position, own, found, begin, end)
         work += end
         if trail[depth] != own:

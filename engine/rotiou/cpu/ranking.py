@@ -5,6 +5,8 @@ import numpy as np
 from rotiou.inputs.arrays import Floats, Ints
 from rotiou.runtime.compiling import kernel
 
+_FEW = 100
+
 
 @kernel
 def _sort_keys(scores: Floats, index_mask: int) -> Ints:
@@ -35,6 +37,8 @@ def _finish_order(keys: Ints, scores: Floats, index_mask: int) -> bool:
 
 def best_first(scores: Floats) -> Ints:
     """A stable descending argsort. NumPy sorts plain integers with vector instructions, many times faster."""
+    if len(scores) < _FEW:
+        return (-scores).argsort(kind="stable")
     index_mask = (2 << len(scores).bit_length()) - 1
     keys = _sort_keys(scores, index_mask)
     keys.sort()

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rotiou.errors import InputError, Location
+from rotiou.inputs.python_lists import plain_rows
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -82,13 +83,9 @@ def packed(numbers: list[Any], code: str) -> np.ndarray | None:
 
 def _plain_numbers(values: list[Any]) -> Floats | None:
     """A list of numbers, or of equally long lists of them."""
-    numbers, shape = values, [len(values)]
     if type(values[0]) is list:
-        if not all_are(values, list) or list(map(len, values)).count(len(values[0])) < len(values):
-            return None
-        numbers, shape = flattened(values), [len(values), len(values[0])]
-    flat = packed(numbers, "d") if numbers and type(numbers[0]) in (float, int) else None
-    return None if flat is None else flat.reshape(shape)
+        return plain_rows(values)
+    return packed(values, "d") if type(values[0]) in (float, int) else None
 
 
 def flattened(lists: Iterable[list[Any]]) -> list[Any]:
@@ -115,8 +112,8 @@ def as_floats(values: Any) -> Floats | None:
 
 def is_list(value: Any) -> bool:
     """Whether it holds entries in an order: a list, a tuple, an array, a tensor, a column or the like."""
-    if type(value) is list:
-        return True
+    if type(value) is list or type(value) is np.ndarray:
+        return type(value) is list or value.ndim != 0
     sized = hasattr(value, "__len__") and getattr(value, "ndim", 1) != 0
     return sized and not isinstance(value, str | bytes | Set | Mapping)
 

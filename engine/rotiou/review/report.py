@@ -222,7 +222,7 @@ class ConfusionRow:
     """Boxes of this class that the reference has none for."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Conflict:
     """`labelers`, `box_ids` and `labels` run in parallel over everyone involved."""
 

@@ -58,6 +58,11 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return cast(Function, with_cache(_compiled(function, nogil=True), function))
 
 
+def kernel_with_gil[Function: Callable[..., Any]](function: Function) -> Function:
+    """The same, for one that reads Python's objects."""
+    return cast(Function, with_cache(_compiled(function), function))
+
+
 def compile_loop(function: Callable[..., None], name: str, cached: bool = True) -> Any:
     """Compile `function(a, b, out, count, flag)` over raw pointers.
 

@@ -35,15 +35,16 @@ def _score(convention: dict[str, Any], device: Device = "cpu") -> None:
     rotiou.matrix(boxes, min_value=0, device=device, **convention)
 
 
-def _json_text() -> None:
+def _read_and_write() -> None:
     rotiou.mostly_zero_rows(np.eye(20), True)
     rotiou.survey_lists(b"")
+    rotiou.checked_rows([[0, 0, 1, 1]], "xyxy")
     objects_as_json({"one": Column([1])}, np.ones(1))
 
 
 def _search() -> None:
     for most in None, 1:
-        rotiou.nms(_chain(2), [1, 1], max_keep=most, **_RECTANGLE)
+        rotiou.nms(_chain(200), np.ones(200), max_keep=most, **_RECTANGLE)
     for count, min_value in (400, None), (80, 0), (FAR_FROM_CACHE, 0):
         rotiou.matrix(_chain(count), min_value=min_value, device="cpu", **_RECTANGLE)
 
@@ -111,7 +112,7 @@ def warm_up_steps() -> list[Callable[[], None]]:
     """
     return [
         _agree,
-        partial(_in_turn, partial(_score, _RECTANGLE), partial(_score, _QUAD), _search, _learn, _json_text),
+        partial(_in_turn, partial(_score, _RECTANGLE), partial(_score, _QUAD), _search, _learn, _read_and_write),
         partial(_in_turn, _vote, _match, _evaluate),
         partial(_in_turn, _outlines, _fuse, _reshape),
     ]
