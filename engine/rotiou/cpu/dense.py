@@ -1,7 +1,7 @@
 """Kernels that visit every box or every pair."""
 
-from rotiou.cpu.intrinsics import Pointer, on_stack, pointer
-from rotiou.cpu.loops import IN_PIXELS, LANES, RUN, RUN_SIZE, WITH_ASPECTS, copy_box, run_loop
+from rotiou.cpu.intrinsics import LANES, Pointer, on_stack, pointer
+from rotiou.cpu.loops import IN_PIXELS, RUN, RUN_SIZE, WITH_ASPECTS, copy_box, run_loop
 from rotiou.geometry.reading import gather_row
 from rotiou.geometry.shapes import UNIT
 from rotiou.inputs.arrays import Floats

@@ -1,17 +1,21 @@
 """The few machine operations that Numba has no words for."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic as numba_intrinsic
 
 from rotiou.runtime.pointers import POINTER, access, advance, from_integer, pointer_into, to_integer
 
 Pointer = Any
 NODE = 16
+# The numbers in one vector.
+LANES = 8 if "+avx512f" in get_host_cpu_features() else 4
 # The bytes of text that are compared or copied at once.
 BLOCK = 32
 
@@ -106,15 +110,20 @@ def meeting_mask(typing: Any, node: Any, bounds: Any) -> Any:
     """A bit for each child of a node whose bounds meet `bounds`. A node is four rows: left, top, right, bottom."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        row_type = ir.VectorType(_DOUBLE, NODE)
-        rows = builder.bitcast(access(context, builder, arguments[0], 4 * NODE), row_type.as_pointer())
-        mask = None
-        for row, comparison in enumerate(("<=", "<=", ">=", ">=")):
-            limit = builder.insert_element(row_type(None), builder.extract_value(arguments[1], (row + 2) % 4), _INT(0))
-            limit = builder.shuffle_vector(limit, limit, ir.VectorType(ir.IntType(32), NODE)(None))
-            passed = builder.fcmp_ordered(comparison, builder.load(builder.gep(rows, [_INT(row)]), align=8), limit)
-            mask = passed if mask is None else builder.and_(mask, passed)
-        return builder.zext(builder.bitcast(mask, ir.IntType(NODE)), _INT)
+        # A vector at a time: given whole rows, LLVM packs the result of every comparison before it joins them.
+        vector, across = ir.VectorType(_DOUBLE, LANES), ir.VectorType(ir.IntType(32), LANES)(None)
+        rows, mask = builder.bitcast(access(context, builder, arguments[0], 4 * NODE), vector.as_pointer()), _INT(0)
+        for first in range(0, NODE, LANES):
+            passed = []
+            for row, comparison in enumerate(("<=", "<=", ">=", ">=")):
+                limit = builder.insert_element(
+                    vector(None), builder.extract_value(arguments[1], (row + 2) % 4), _INT(0)
+                )
+                own = builder.load(builder.gep(rows, [_INT((row * NODE + first) // LANES)]), align=8)
+                passed.append(builder.fcmp_ordered(comparison, own, builder.shuffle_vector(limit, limit, across)))
+            bits = builder.zext(builder.bitcast(reduce(builder.and_, passed), ir.IntType(LANES)), _INT)
+            mask = builder.or_(mask, builder.shl(bits, _INT(first)))
+        return mask
 
     return types.int64(POINTER, bounds), generate
 

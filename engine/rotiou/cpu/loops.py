@@ -5,9 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from numba.core.codegen import get_host_cpu_features
-
-from rotiou.cpu.intrinsics import Pointer, call_loop
+from rotiou.cpu.intrinsics import LANES, Pointer, call_loop
 from rotiou.geometry.kinds import SHAPES, Shape
 from rotiou.geometry.reading import READERS
 from rotiou.geometry.shapes import ASPECT, POLYGON_FIELDS, QUAD_FIELDS, RECTANGLE_FIELDS, load_rectangle, store
@@ -17,8 +15,6 @@ from rotiou.runtime.compiling import compile_loop, helper
 # Two runs fit a level 1 cache. An odd number of cache lines keeps the fields out of each other's cache sets.
 RUN = 248
 RUN_SIZE = RUN * POLYGON_FIELDS
-# The numbers in one vector.
-LANES = 8 if "+avx512f" in get_host_cpu_features() else 4
 # The flags of a reader.
 IN_PIXELS, WITH_ASPECTS = 1, 2
 
