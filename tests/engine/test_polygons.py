@@ -75,6 +75,16 @@ def test_parts_that_overlap_and_holes_that_stray_cover_what_make_valid_gives(rng
     assert_close(scores(a, b, **GEOJSON), list(map(metrics, a, b, strict=True)))
 
 
+@pytest.mark.parametrize(("corners", "rounds"), [(5, 2), (7, 3), (31, 2), (40, 3), (9, 1)])
+@pytest.mark.parametrize("back", [0, 0.4])
+def test_stars_that_circle_their_centre_several_times_or_turn_back(rng, corners, rounds, back):
+    angles = np.arange(corners) * 2 * np.pi * rounds / corners + rng.normal(0, back, (50, corners))
+    angles[::2] *= -1
+    stars = np.stack([np.cos(angles), np.sin(angles)], -1) * rng.uniform(0.8, 1, (50, corners, 1))
+    covered = shapely.area(shapely.make_valid(shapely.polygons(stars), method="structure"))
+    assert_close(rotiou.iou(stars, [[-1, -1, 1, -1, 1, 1, -1, 1]] * 50, **POLYGON), covered / 4)
+
+
 def test_a_line_that_is_only_retraced_encloses_nothing():
     """Here `make_valid` would fill the pocket behind the line, though the outline never goes round it."""
     notched = [0, 0, 4, 0, 4, 4, 3, 4, 1, 4, 3, 4, 3, 2, 1, 2, 1, 4, 0, 4]

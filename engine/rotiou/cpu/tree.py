@@ -20,8 +20,10 @@ from rotiou.runtime.compiling import helper, kernel, scalar, stage
 MANY_SEARCHES = 64
 _NODE_BITS = 4
 _CURVE_BITS = 7
-# Fewer boxes than this fill so few nodes that ordering them gains nothing.
-_FEW = 48
+# So few nodes are quicker to try one by one than from above, and ordering their boxes gains nothing.
+_FEW_NODES = 6
+# A cell of more boxes is ordered inside too.
+_CROWDED = 48
 # Boxes this many times the mean size are kept apart, or each would swell a node of small ones.
 _LARGE = 8.0
 _DEEPEST = 12
@@ -83,7 +85,7 @@ def _order_by_place(bounds: Floats, order: Ints, starts: Ints, scratch: Ints, pe
     cells, moved, cell_starts = scratch[:count], scratch[count : 2 * count], scratch[2 * count :]
     for group in range(len(starts) - 1):
         pending[0], pending[1], pending[2] = starts[group], starts[group + 1], 0
-        top = 3 if starts[group + 1] - starts[group] > _FEW else 0
+        top = 3 if starts[group + 1] - starts[group] > _FEW_NODES * NODE else 0
         while top:
             top -= 3
             first, last, depth = pending[top], pending[top + 1], pending[top + 2]
@@ -92,7 +94,7 @@ def _order_by_place(bounds: Floats, order: Ints, starts: Ints, scratch: Ints, pe
             for at in range(first, last):
                 order[at] = moved[at]
             for cell in range(buckets):
-                if _FEW < cell_starts[cell + 1] - cell_starts[cell] < last - first and depth < _DEEPEST:
+                if _CROWDED < cell_starts[cell + 1] - cell_starts[cell] < last - first and depth < _DEEPEST:
                     pending[top], pending[top + 1], pending[top + 2] = (
                         cell_starts[cell],
                         cell_starts[cell + 1],
@@ -142,7 +144,7 @@ def _build(boxes: Floats, order: Ints, starts: Ints, by_place: bool, memory: Flo
         box[0], box[1], box[2], box[3] = bounds_of(boxes, index)
     if by_place:
         scratch = memory[: len(memory) // 2].view(np.int64)
-        _order_by_place(bounds, order, starts, scratch, np.empty(3 * (count // _FEW + 1), np.int64))
+        _order_by_place(bounds, order, starts, scratch, np.empty(3 * (count // _CROWDED + 1), np.int64))
     live = np.empty(levels[height], np.int64)
     _pack(bounds, order, memory, live, levels)
     return Tree(order, starts, memory, live, levels)
@@ -194,7 +196,7 @@ def search(tree: Tree, bounds: Bounds, start: int, stop: int, found: Ints) -> tu
     if start >= stop:
         return 0, 0
     level = 0
-    while ((stop - 1) >> _NODE_BITS * (level + 1)) - (start >> _NODE_BITS * (level + 1)) > 3:
+    while ((stop - 1) >> _NODE_BITS * (level + 1)) - (start >> _NODE_BITS * (level + 1)) > _FEW_NODES:
         level += 1
     first = last = 0
     for node in range(start >> _NODE_BITS * (level + 1), ((stop - 1) >> _NODE_BITS * (level + 1)) + 1):

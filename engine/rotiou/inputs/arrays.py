@@ -112,8 +112,8 @@ def as_floats(values: Any) -> Floats | None:
 
 def is_list(value: Any) -> bool:
     """Whether it holds entries in an order: a list, a tuple, an array, a tensor, a column or the like."""
-    if type(value) is list or type(value) is np.ndarray:
-        return type(value) is list or value.ndim != 0
+    if type(value) is list or (type(value) is np.ndarray and value.ndim):
+        return True
     sized = hasattr(value, "__len__") and getattr(value, "ndim", 1) != 0
     return sized and not isinstance(value, str | bytes | Set | Mapping)
 

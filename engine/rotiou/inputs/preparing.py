@@ -110,11 +110,11 @@ def prepare_unchecked(given: GivenRows, shape: Shape, for_penalty: bool = False)
     out = np.empty((count, SHAPES[shape].fields))
     if count < _FEW_ROWS:
         return out, prepare_rows(rows, reading, reader, out, 0, count, for_penalty)
-    return out, all(
-        in_slices(
-            lambda *span: prepare_rows(rows, reading, reader, out, *span, for_penalty), count, count * PREPARE_WORK
-        )
-    )
+
+    def prepare_some(first: int, last: int) -> bool:
+        return prepare_rows(rows, reading, reader, out, first, last, for_penalty)
+
+    return out, all(in_slices(prepare_some, count, count * PREPARE_WORK))
 
 
 def prepare(given: GivenRows, shape: Shape, for_penalty: bool = False) -> Floats:

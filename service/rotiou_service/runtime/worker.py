@@ -80,7 +80,7 @@ def run_worker(
 ) -> None:
     meter, log = board.meter(slot), AccessLog()
     # One request runs and the next waits at the door, so that a sidecar is not idle during the hand-over.
-    app = build_app(settings, meter, door and Apart(door.answer, 2), device_name, _ServerApp)
+    app = build_app(settings, meter, Apart(door.answer, 2) if door else None, device_name, _ServerApp)
     add_metrics(app, settings, board)
     app.add_middleware(Observer, meter, log if settings.access_log else None)
     app.middleware_stack = app.build_middleware_stack()
