@@ -5,7 +5,7 @@ from rotiou.errors import DeviceError, InputError, LimitError, Location
 from rotiou.evaluation.evaluate import evaluate
 from rotiou.evaluation.protocols import Protocol
 from rotiou.evaluation.results import ClassResult, Evaluation, ModelResult, Suspect
-from rotiou.inputs.arrays import Floats, Ints, Name
+from rotiou.inputs.arrays import Floats, Ints, Name, offsets_of, ranges_of
 from rotiou.inputs.conventions import FORMATS, ConventionFields
 from rotiou.inputs.outlines import Outlines, concatenate_rows
 from rotiou.inputs.preparing import find_faults
@@ -114,7 +114,9 @@ __all__ = [
     "matrix",
     "mostly_zero_rows",
     "nms",
+    "offsets_of",
     "pairwise",
+    "ranges_of",
     "results_of",
     "set_threads",
     "start_device",

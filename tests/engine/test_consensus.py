@@ -161,3 +161,13 @@ def test_the_majoritys_heading_wins(rng, convention):
         corners = rotiou.convert([fused(written(rows, convention), convention)], QUAD, **convention)[0]
         angle = np.degrees(np.arctan2(corners[3] - corners[1], corners[2] - corners[0]))
         assert abs((angle - truth[4] + 180) % 360 - 180) < 5
+
+
+def test_a_class_that_an_option_names_and_no_box_has_is_warned_of():
+    project = one_image(A={"boxes": [BOX], "labels": ["vessel"]})
+    rules = {"label_map": {"vessel": "ship"}, "label_thresholds": {"ship": 0.3}}
+    assert rotiou.consensus(project, **rules, **DEG).warnings == []
+    assert rotiou.consensus(project, label_map={"vesel": "ship"}, label_thresholds={"ship": 0.3}, **DEG).warnings == [
+        "label_map names classes that no box has: 'vesel'.",
+        "label_thresholds names classes that no box has: 'ship'.",
+    ]

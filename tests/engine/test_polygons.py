@@ -81,7 +81,7 @@ def test_stars_that_circle_their_centre_several_times_or_turn_back(rng, corners,
     angles = np.arange(corners) * 2 * np.pi * rounds / corners + rng.normal(0, back, (50, corners))
     angles[::2] *= -1
     stars = np.stack([np.cos(angles), np.sin(angles)], -1) * rng.uniform(0.8, 1, (50, corners, 1))
-    covered = shapely.area(shapely.make_valid(shapely.polygons(stars), method="structure"))
+    covered = shapely.area(shapely.make_valid(shapely.polygons(stars)))
     assert_close(rotiou.iou(stars, [[-1, -1, 1, -1, 1, 1, -1, 1]] * 50, **POLYGON), covered / 4)
 
 

@@ -58,6 +58,9 @@ def test_a_misspelt_class_is_warned_of_once(tmp_path, capsys, flag):
         main(["agreement", *map(str, saving.write(tmp_path, {"a/1.txt": SHIP, "b/1.txt": SHIP})), "--json", flag]) == 0
     )
     assert sum("'shpi'" in warning for warning in json.loads(capsys.readouterr().out)["warnings"]) == 1
+    folders = [str(tmp_path / name) for name in "ab"]
+    assert main(["consensus", *folders, "--to", "csv", "-o", str(tmp_path / "fused.csv"), flag]) == 0
+    assert capsys.readouterr().err.count("'shpi'") == 1
 
 
 def test_a_failing_labeler_has_a_status_and_a_reason(tmp_path, capsys):

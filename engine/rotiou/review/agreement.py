@@ -215,8 +215,5 @@ def agreement(
             report = _finish(plan, tallies or tally(plan), wanted, target, parts, spool)
             if spool and not lazy_conflicts and report.conflicts is not None:
                 report.conflicts = list(report.conflicts)
-    if label_map:
-        report.warnings += unused_labels("label_map", label_map, given)
-    if label_thresholds:
-        report.warnings += unused_labels("label_thresholds", label_thresholds, table)
+    report.warnings += unused_labels(given, label_map, table, label_thresholds)
     return report

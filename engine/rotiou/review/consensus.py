@@ -18,7 +18,7 @@ from rotiou.reshaping.fusion import fuse
 from rotiou.review.attributes import EMPTY, Attribute, coded_attributes, recoded
 from rotiou.review.records import Records
 from rotiou.review.report import Consensus, FusedImage, FusedObject, Member, Value
-from rotiou.review.rules import MatchRule, as_scored, labeler_code, match_rule
+from rotiou.review.rules import MatchRule, as_scored, labeler_code, match_rule, unused_labels
 from rotiou.review.runs import REMEDY, Scope, Search, each_run, name_keys, search_run, shapes_of
 from rotiou.review.shapes import given_at
 from rotiou.review.voting import commonest, vote
@@ -164,11 +164,11 @@ def consensus(
     parts = None
     if type(images) is Parts:
         parts, images = images.filtered(min_score, label_map), images.digest
-    table = as_scored(as_table(images, **convention), min_score, label_map)
+    table = as_scored(given := as_table(images, **convention), min_score, label_map)
     rule, gold_code = match_rule(table, threshold, label_thresholds, tolerance), labeler_code(table, gold, "gold")
     least = None if min_votes is None else as_count(min_votes, "min_votes", 1)
-    attributes = coded_attributes(table)
+    attributes, warnings = coded_attributes(table), unused_labels(given, label_map, table, label_thresholds)
     if parts is None:
-        return Consensus(_fused_images(table, rule, gold_code, least, attributes))
+        return Consensus(_fused_images(table, rule, gold_code, least, attributes), warnings)
     fused = chain.from_iterable(parts.each(partial(_fused_part, rule, gold_code, least, attributes)))
-    return Consensus(fused if lazy_images else list(fused))  # type: ignore[arg-type]
+    return Consensus(fused if lazy_images else list(fused), warnings)  # type: ignore[arg-type]

@@ -338,3 +338,5 @@ class FusedImage:
 class Consensus:
     images: list[FusedImage]
     """In the order of the request."""
+    warnings: list[str]
+    """The classes that an option names and no box has."""

@@ -48,11 +48,16 @@ def _as_threshold(value: Any, label: Name) -> float:
         raise InputError(("label_thresholds", str(label)), error.msg) from None
 
 
-def unused_labels(option: str, by_label: Mapping[Name, Any], table: Table) -> list[str]:
-    """A warning if an option names classes that no shape has. It is no error: a task may lack some of a project's."""
+def _unused(option: str, by_label: Mapping[Name, Any], table: Table) -> list[str]:
     known = set(map(str, table.label_names))
     unused = [label for label in by_label if str(label) not in known]
     return [f"{option} names classes that no box has: {some(unused)}."] if unused else []
+
+
+def unused_labels(given: Table, label_map: Any, scored: Table, label_thresholds: Any) -> list[str]:
+    """Warnings for the classes that options name and no shape has. That is no error: a task may lack some."""
+    warnings = _unused("label_map", label_map, given) if label_map else []
+    return warnings + _unused("label_thresholds", label_thresholds, scored) if label_thresholds else warnings
 
 
 def labeler_code(table: Table, name: Any, option: str) -> int:

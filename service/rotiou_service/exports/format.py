@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from rotiou_service.exports.export import Export
 from rotiou_service.exports.image_names import file_name, image_path, is_picture, without_extension
+from rotiou_service.exports.outlines import rings_of
 from rotiou_service.exports.reading import Dialect, Work
 from rotiou_service.exports.values import Size
 from rotiou_service.options import ConsensusOptions
@@ -29,6 +30,10 @@ class Drawn(NamedTuple):
     """The share of the image's labelers who drew it with this class."""
     review: bool
     attributes: Mapping[str, Any]
+
+    def parts(self) -> list[list[list[float]]]:
+        """Of an outline: each part's rings, of which the first is its shell."""
+        return rings_of(self.row) if self.format == "geojson" else [[self.row]]
 
 
 class Picture(NamedTuple):

@@ -97,16 +97,19 @@ def _add_pictures(
         writing.pictures.append(Picture(str(image.id), size, list(chain.from_iterable(by_labeler.values())), drawn))
 
 
-def _writings(project: Project, options: ConsensusOptions, step: int, counts: Counter[str]) -> Iterator[Writing]:
-    """One for every `step` images, and at least one. What they hold and leave out is added to `counts`."""
+def _writings(
+    project: Project, options: ConsensusOptions, step: int, counts: Counter[str], warnings: list[str]
+) -> Iterator[Writing]:
+    """One for every `step` images, and at least one. They share `warnings`, and add what they hold to `counts`."""
     rules = match_rules(project, **{field.name: getattr(options, field.name) for field in fields(MatchOptions)})
     gold = rules["gold"] = project.gold if options.gold is None else project.labeler(options.gold, "gold")
     fused = consensus(project.parts or project.table, min_votes=options.min_votes, lazy_images=True, **rules)
     waiting, writer, known = iter(fused.images), WRITERS[options.to], np.asarray(project.table.image_sizes)
     unscaled = set(project.unscaled)
+    warnings += fused.warnings
     for start in range(0, len(known) or 1, step):
         images = list(islice(waiting, step))
-        writing = Writing([], options, project.class_names, project.text_attributes, project.dialect)
+        writing = Writing([], options, project.class_names, project.text_attributes, project.dialect, warnings)
         sizes = _sizes(images, known[start : start + step].tolist(), unscaled, writer)
         _add_pictures(writing, project, images, sizes, gold)
         counts.update(images=len(images), review=sum(one.review for image in images for one in image.objects))
@@ -126,7 +129,7 @@ def _described(counts: Counter[str]) -> tuple[str, str]:
 def draw_consensus(project: Project, options: ConsensusOptions) -> tuple[Writing, str, str]:
     """What the writer of `options.to` is given, how much that is, and remarks on the rest."""
     counts: Counter[str] = Counter()
-    (writing,) = _writings(project, options, len(project.table.image_ids) or 1, counts)
+    (writing,) = _writings(project, options, len(project.table.image_ids) or 1, counts, [])
     return writing, *_described(counts)
 
 
@@ -134,7 +137,7 @@ def fuse_project(project: Project, options: ConsensusOptions) -> Fused:
     writer, warnings = WRITERS[options.to], list(project.warnings())
     if project.parts and writer.write_in_turn and project.format != "geojson":
         counts: Counter[str] = Counter()
-        file = writer.write_in_turn(_writings(project, options, IMAGES_A_TURN, counts))
+        file = writer.write_in_turn(_writings(project, options, IMAGES_A_TURN, counts, warnings))
         return Fused(writer, file, *_described(counts), warnings)
     writing, wrote, remarks = draw_consensus(project, options)
     content = writer.write(writing)

@@ -53,11 +53,14 @@ def name_of(value: Any) -> str:
     return "" if value is None else unicodedata.normalize("NFC", str(value).strip())
 
 
+def text_of(value: Any) -> str:
+    """As `name_of`, with true and false as XML and JSON spell them."""
+    return str(value).lower() if isinstance(value, bool) else name_of(value)
+
+
 def attribute_value(value: Any, is_text: bool) -> str | float | bool:
     """One spelling of a value, so that XML's "true" and "3" equal JSON's true and 3."""
-    if isinstance(value, bool):
-        return str(value).lower() if is_text else value
-    text = name_of(value)
+    text = text_of(value)
     if is_text:
         return text
     figure = number(text)

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rotiou import FORMATS, Ints, Name, Table
-from rotiou_service.report.offsets import runs
+from rotiou import FORMATS, Ints, Name, Table, ranges_of
 from rotiou_service.report.pictures import embed_pictures
 from rotiou_service.report.rings import packed_rings
 
@@ -35,8 +34,8 @@ def whole_images(table: Table, image_ids: Sequence[Name]) -> Selection:
     """Everything on those images, with a layer for each annotation."""
     place = {name: image for image, name in enumerate(table.image_ids)}
     images = np.array([place[name] for name in image_ids], np.int64)
-    annotations, first_layer = runs(table.first_annotation, images)
-    shapes, first_shape = runs(table.first_shape, annotations)
+    annotations, first_layer = ranges_of(table.first_annotation[images], table.first_annotation[images + 1])
+    shapes, first_shape = ranges_of(table.first_shape[annotations], table.first_shape[annotations + 1])
     ids = None if table.ids is None else _taken(table.ids, shapes)
     return Selection(table.labeler_names, images, first_layer, table.labeler[annotations], first_shape, shapes, ids)
 

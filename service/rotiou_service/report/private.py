@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from rotiou import Agreement, Conflict, InputError, LabelerScore, Name, Table
+from rotiou import Agreement, Conflict, InputError, LabelerScore, Name, Table, offsets_of
 from rotiou_service.report.drawings import Selection
-from rotiou_service.report.offsets import starts
 from rotiou_service.report.tables import conflict_tables, labeler_row
 
 _ROLES = _OWN, _GOLD, _OTHERS = range(3)
@@ -93,9 +92,9 @@ def private_part(report: Agreement, table: Table, labeler: Name) -> tuple[dict[s
     selection = Selection(
         owners=[labeler, "gold", "others"],
         images=np.array(images, np.int64),
-        first_layer=starts([len(by_role) for by_role, _ in parts]),
+        first_layer=offsets_of([len(by_role) for by_role, _ in parts]),
         owner=np.array([role for by_role, _ in parts for role in by_role], np.int64),
-        first_shape=starts(list(map(len, layers))),
+        first_shape=offsets_of(list(map(len, layers))),
         shapes=np.array([shape for layer in layers for shape in layer], np.int64),
         ids=[box for layer in layers for box in layer.values()],
     )
@@ -107,7 +106,7 @@ def private_part(report: Agreement, table: Table, labeler: Name) -> tuple[dict[s
         "images": {
             "viewers": [one.labelers for one in scores],
             "compared": [int(one.boxes > 0) for one in scores],
-            "first_conflict": starts([len(renamed) for _, renamed in parts]).tolist(),
+            "first_conflict": offsets_of([len(renamed) for _, renamed in parts]).tolist(),
         },
     }
     return figures, selection

@@ -6,9 +6,8 @@ from itertools import chain
 from operator import attrgetter
 from typing import Any, get_args
 
-from rotiou import Agreement, Conflict, ConflictType, LabelerScore, Name
+from rotiou import Agreement, Conflict, ConflictType, LabelerScore, Name, offsets_of
 from rotiou_service.report.drawings import as_text
-from rotiou_service.report.offsets import starts
 
 _HEADLINE = "f1", "f1_interval", "matches", "mean_iou", "class_alpha", "warnings"
 
@@ -42,7 +41,7 @@ def conflict_tables(report: Agreement, conflicts: Sequence[Conflict], owners: Se
             "blamed": [int(name is not None) for name in columns["labeler"]],
             "iou": [round(one.iou, 4) for one in conflicts],
             "details": {at: _details(one, one.values) for at, one in enumerate(conflicts) if one.values},
-            "first_party": starts(list(map(len, columns["labelers"]))).tolist(),
+            "first_party": offsets_of(list(map(len, columns["labelers"]))).tolist(),
             "party_labeler": list(map(_indices(owners).__getitem__, chain.from_iterable(columns["labelers"]))),
             "party_box": [None if box is None else str(box) for box in chain.from_iterable(columns["box_ids"])],
             "party_class": list(map(class_index.get, chain.from_iterable(columns["labels"]))),
@@ -88,6 +87,6 @@ def project_tables(report: Agreement, owners: Sequence[Name]) -> dict[str, Any]:
             "mean_iou": images["mean_iou"],
             "viewers": images["labelers"],
             "compared": [int(boxes > 0) for boxes in images["boxes"]],
-            "first_conflict": starts(images["conflicts"]).tolist(),
+            "first_conflict": offsets_of(images["conflicts"]).tolist(),
         },
     }

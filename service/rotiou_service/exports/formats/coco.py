@@ -13,7 +13,6 @@ from rotiou_service.exports.outlines import (
     corners_of_xywh,
     points_of,
     ring_area,
-    rings_of,
     turned_corners,
 )
 from rotiou_service.exports.reading import Work
@@ -31,6 +30,14 @@ _NOT_ATTRIBUTES = frozenset({"rotation", "score", "track_id", "keyframe", "outsi
 def shape_attributes(given: Any) -> Json:
     """Without what CVAT and Datumaro keep among a shape's attributes for want of another place."""
     return {name: value for name, value in given.items() if name not in _NOT_ATTRIBUTES} if given else {}
+
+
+def degrees_a_unit(export: Export, field: str) -> float:
+    """Clockwise, for an angle in a field that is no part of its format."""
+    if (column := angle_column(export.reading.options)) is None:
+        message = f"The box has {field}, and tools disagree on angles. Set {option('angle_unit')}, and "
+        raise export.error(f"{message}{option('clockwise')} if they turn counter-clockwise", "ambiguous")
+    return DEGREES[column]
 
 
 def _recognises(export: Export, document: Any) -> bool:
@@ -60,10 +67,7 @@ def _other_angle(export: Export, annotation: Json) -> float:
     for name in annotation.keys() - _USUAL - {"keypoints", "poly", "polygon"}:
         value = annotation[name]
         if name in ("angle", "rotation", "theta") and number(value or 0) != 0:
-            if (column := angle_column(export.reading.options)) is None:
-                message = f"The box has `{name}`, and tools disagree on angles. Set {option('angle_unit')}, and "
-                raise export.error(f"{message}{option('clockwise')} if they turn counter-clockwise", "ambiguous")
-            return number(value) * DEGREES[column]
+            return number(value) * degrees_a_unit(export, f"`{name}`")
         is_shape = isinstance(value, list) and len(value) >= 4 and isinstance(value[0], list | float | int)
         if is_shape and export.reading.options.coco_shapes != "bbox" and name != "rec":
             message = f"`{name:.40}` may hold the real shape, in a form that is not known. "
@@ -174,7 +178,7 @@ def _geometry(one: Drawn) -> Json:
         if not degrees:
             return {"bbox": [x - width / 2, y - height / 2, width, height], "area": width * height, "segmentation": []}
         return _geometry(one._replace(format="quad", row=turned_corners(one.row))) | {_RECTANGLE: one.row}
-    parts = rings_of(one.row) if one.format == "geojson" else [[one.row]]
+    parts = one.parts()
     if any(len(part) > 1 for part in parts):
         raise InputError(("to",), "COCO cannot hold an outline with a hole; write geojson, csv or parquet")
     rings = [part[0] for part in parts]

@@ -14,7 +14,7 @@ from rotiou_service.exports.formats.coco import shape_attributes
 from rotiou_service.exports.image_names import frame_name, is_picture
 from rotiou_service.exports.outlines import corners_of_xywh, ellipse, points_of
 from rotiou_service.exports.reading import Work
-from rotiou_service.exports.values import Size, is_set, name_of, number, size_of, whole
+from rotiou_service.exports.values import Size, is_set, number, size_of, text_of, whole
 
 _CORNERS = "xtl", "ytl", "xbr", "ybr"
 
@@ -141,10 +141,6 @@ def _with_texts(parent: Element, tag: str, **texts: object) -> Element:
     return element
 
 
-def _as_text(value: Any) -> str:
-    return str(value).lower() if isinstance(value, bool) else name_of(value)
-
-
 def _write_meta(root: Element, writing: Writing) -> None:
     """Importers drop what the labels do not declare."""
     task = _with_texts(
@@ -153,7 +149,7 @@ def _write_meta(root: Element, writing: Writing) -> None:
     values: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for one in (one for picture in writing.pictures for one in picture.objects):
         for name, value in (dict(one.attributes) | {REVIEW: one.review}).items():
-            values[one.label][name].add(_as_text(value))
+            values[one.label][name].add(text_of(value))
     labels = etree.SubElement(task, "labels")
     for label in writing.classes():
         declared = etree.SubElement(_with_texts(labels, "label", name=label, type="any"), "attributes")
@@ -197,7 +193,7 @@ def _write_image(root: Element, picture: Picture, at: int, has_subsets: bool) ->
         else:
             shape = etree.SubElement(image, "polygon", fields, points=";".join(map(",".join, points_of(numbers))))
         for attribute, value in attributes.items():
-            etree.SubElement(shape, "attribute", name=attribute).text = _as_text(value)
+            etree.SubElement(shape, "attribute", name=attribute).text = text_of(value)
 
 
 def _write(writing: Writing) -> bytes:

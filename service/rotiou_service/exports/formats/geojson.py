@@ -7,7 +7,7 @@ import orjson
 from rotiou_service.exports.documents import first_record
 from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import ANY_SHAPE, REVIEW, SIGNATURE, Drawn, Format, Writer, Writing
-from rotiou_service.exports.outlines import points_of, ring_area, rings_of
+from rotiou_service.exports.outlines import points_of, ring_area
 from rotiou_service.exports.reading import Work
 from rotiou_service.exports.values import Json, is_set, name_of, size_of, some, whole
 
@@ -87,8 +87,7 @@ def _closed(ring: list[float], is_hole: bool) -> list[tuple[float, float]]:
 
 
 def _geometry(one: Drawn) -> Json:
-    parts = rings_of(one.row) if one.format == "geojson" else [[one.row]]
-    closed = [[_closed(ring, at > 0) for at, ring in enumerate(part)] for part in parts]
+    closed = [[_closed(ring, at > 0) for at, ring in enumerate(part)] for part in one.parts()]
     return (
         {"type": "MultiPolygon", "coordinates": closed} if closed[1:] else {"type": "Polygon", "coordinates": closed[0]}
     )

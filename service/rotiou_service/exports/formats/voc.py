@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from rotiou_service.exports.documents import Element, Xml
 from rotiou_service.exports.export import Export
 from rotiou_service.exports.format import Format
-from rotiou_service.exports.formats.coco import shape_attributes
+from rotiou_service.exports.formats.coco import degrees_a_unit, shape_attributes
 from rotiou_service.exports.reading import Work
-from rotiou_service.exports.rows.columns import DEGREES, QUAD, angle_column
+from rotiou_service.exports.rows.columns import QUAD
 from rotiou_service.exports.values import is_set, name_of, number
 from rotiou_service.options import option
 
@@ -85,10 +85,7 @@ def _angle_of_upright(export: Export, parts: Children, box: Children) -> float:
     for tag, element in (*box.items(), *parts.items()):
         if tag in _ANGLES:
             if (value := number(element.text or 0)) != 0:
-                if (column := angle_column(export.reading.options)) is None:
-                    message = f"The box has <{tag}>, and tools disagree on angles. Set {option('angle_unit')}, and "
-                    raise export.error(f"{message}{option('clockwise')} if they turn counter-clockwise", "ambiguous")
-                angle = value * DEGREES[column]
+                angle = value * degrees_a_unit(export, f"<{tag}>")
         elif tag not in _BESIDE_A_BOX and (_GEOMETRY.search(str(tag)) or (len(element) and _holds_numbers(element))):
             _unknown(export, tag)
     return angle

@@ -11,7 +11,7 @@ from rotiou_service.exports.classes import NO_CLASS
 from rotiou_service.exports.format import REVIEW, Drawn, Picture, Writing
 from rotiou_service.exports.formats.label_studio.tags import Part, Shape, Tags, View
 from rotiou_service.exports.outlines import points_of
-from rotiou_service.exports.values import Json, Size, attribute_value, name_of, some, whole
+from rotiou_service.exports.values import Json, Size, attribute_value, some, text_of, whole
 from rotiou_service.options import option
 
 _Entry = tuple[str, str, Json]  # A result's type, its `from_name`, and its value but for the geometry.
@@ -94,7 +94,7 @@ class ResultWriter:
         type = self._tags.attribute_types.get(name, default)
         if type in ("number", "rating", "datetime"):
             return type, {type: value}
-        text = str(value).lower() if isinstance(value, bool) else name_of(value)
+        text = text_of(value)
         if type == "textarea":
             return type, {"text": [text]}
         choices = [path.split("/") for path in text.split("+")] if type == "taxonomy" else text.split("+")
