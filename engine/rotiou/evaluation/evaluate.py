@@ -95,5 +95,5 @@ def evaluate(
     if intervals:
         by_id = np.array(sorted(listed.tolist(), key=lambda image: name_order(table.image_ids[image])))
         evaluation.differences = differences(matched, models, results, by_id, settings)
-    evaluation.warnings += _warnings(table, truth, results) + unused_labels(given, label_map, table, None)
+    evaluation.warnings += [*_warnings(table, truth, results), *unused_labels(given, label_map, table, None)]
     return evaluation
