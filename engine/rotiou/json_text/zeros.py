@@ -3,55 +3,56 @@
 import numpy as np
 import orjson
 
+from rotiou.cpu.intrinsics import BLOCK, copy_block, equal_bytes, lowest_bit
 from rotiou.inputs.arrays import Ints, Text
 from rotiou.runtime.compiling import helper, kernel
 
-_ZERO = np.frombuffer(b"0.0,", np.uint32)[0]
+_ZERO_BYTES = len(b"0.0,")
+_ZEROS = np.frombuffer(b"0.0," * (BLOCK // _ZERO_BYTES), np.uint8)
 _OPEN, _CLOSE, _COMMA = b"[],"
 # A value that is written costs as much as some ten zeros do in orjson.
 _CELLS_FOR_A_VALUE = 12
-_BLOCK = 8
+_STEP = 8
 
 
 @kernel
 def _find_cells(bits: Ints, cells: Ints) -> int:
     """Fill `cells` with the places that are not zero. Their count, or -1 if there may be no room."""
-    count, whole = 0, len(bits) - len(bits) % _BLOCK
-    for start in range(0, whole + 1, _BLOCK):
+    count, whole = 0, len(bits) - len(bits) % _STEP
+    for start in range(0, whole + 1, _STEP):
         if start < whole:
             any_bits = 0
-            for step in range(_BLOCK):
+            for step in range(_STEP):
                 any_bits |= bits[np.uint64(start + step)]
             if not any_bits:
                 continue
-        if count + _BLOCK > len(cells):
+        if count + _STEP > len(cells):
             return -1
-        for at in range(start, min(start + _BLOCK, len(bits))):
+        for at in range(start, min(start + _STEP, len(bits))):
             cells[np.uint64(count)], count = at, count + (bits[np.uint64(at)] != 0)
     return count
 
 
 @helper
-def _add_zeros(out: Text, to: int, count: int) -> int:
-    words = out[to : to + 4 * count].view(np.uint32)
-    for at in range(len(words)):
-        words[at] = _ZERO
-    return to + 4 * count
+def _add_zeros(zeros: Text, out: Text, to: int, count: int) -> int:
+    for done in range(0, _ZERO_BYTES * count, BLOCK):
+        copy_block(zeros, 0, out, to + done)
+    return to + _ZERO_BYTES * count
 
 
 @kernel
-def _write_rows(rows: int, width: int, cells: Ints, values: Text, out: Text) -> int:
-    """Each row after a comma. `values` is the JSON list of the `cells`. Returns the length."""
-    to = found = 0
-    read = 1
+def _write_rows(rows: int, width: int, cells: Ints, values: Text, zeros: Text, out: Text) -> int:
+    """Each row after a comma. `values` has each of the `cells` and a comma, then a block more. Returns the length."""
+    to = found = read = 0
     for start in range(0, rows * width, width):
         out[to], out[to + 1], to, written = _COMMA, _OPEN, to + 2, start
         while found < len(cells) and cells[found] < start + width:
-            to = _add_zeros(out, to, cells[found] - written)
-            while values[np.uint64(read)] != _COMMA and values[np.uint64(read)] != _CLOSE:
-                out[np.uint64(to)], to, read = values[np.uint64(read)], to + 1, read + 1
-            out[to], to, read, written, found = _COMMA, to + 1, read + 1, cells[found] + 1, found + 1
-        to = _add_zeros(out, to, start + width - written)
+            to = _add_zeros(zeros, out, to, cells[found] - written)
+            # No number is as long as a block.
+            copy_block(values, read, out, to)
+            length = lowest_bit(equal_bytes(values, read, _COMMA)) + 1
+            to, read, written, found = to + length, read + length, cells[found] + 1, found + 1
+        to = _add_zeros(zeros, out, to, start + width - written)
         out[to - 1] = _CLOSE
     return to
 
@@ -60,12 +61,12 @@ def mostly_zero_rows(matrix: np.ndarray, is_first: bool) -> memoryview | None:
     """The rows as they stand in a JSON list, after its bracket or a comma. None if orjson would be as quick."""
     if matrix.ndim != 2 or matrix.dtype != np.float64 or matrix.shape[1] < _CELLS_FOR_A_VALUE:
         return None
-    flat, cells = matrix.ravel(), np.empty(matrix.size // _CELLS_FOR_A_VALUE + _BLOCK, np.int64)
+    flat, cells = matrix.ravel(), np.empty(matrix.size // _CELLS_FOR_A_VALUE + _STEP, np.int64)
     # By its bits, so that -0.0 is written too.
     if (count := _find_cells(flat.view(np.int64), cells)) < 0:
         return None
-    values = orjson.dumps(flat[cells[:count]], option=orjson.OPT_SERIALIZE_NUMPY)
-    out = np.empty(4 * matrix.size + 2 * len(matrix) + len(values), np.uint8)
-    length = _write_rows(len(matrix), matrix.shape[1], cells[:count], np.frombuffer(values, np.uint8), out)
+    values = orjson.dumps(flat.take(cells[:count]), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] + b"," * BLOCK
+    out = np.empty(_ZERO_BYTES * matrix.size + 2 * len(matrix) + len(values), np.uint8)
+    length = _write_rows(len(matrix), matrix.shape[1], cells[:count], np.frombuffer(values, np.uint8), _ZEROS, out)
     out[0] = _OPEN if is_first else _COMMA
     return out[:length].data
