@@ -27,6 +27,17 @@ def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @_intrinsic
+def use_whole_vectors(typing: Any) -> Any:
+    """For the function that calls it. On Intel's processors, LLVM would use only half of an AVX-512 vector."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        # llvmlite's own `add` takes only the attributes that it knows.
+        set.add(builder.function.attributes, f'"prefer-vector-width"="{64 * LANES}"')
+
+    return types.void(), generate
+
+
+@_intrinsic
 def on_stack(typing: Any, count: Any) -> Any:
     """A pointer to a constant number of doubles, aligned for vector loads."""
 

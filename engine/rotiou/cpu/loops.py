@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from rotiou.cpu.intrinsics import LANES, Pointer, call_loop
+from rotiou.cpu.intrinsics import LANES, Pointer, call_loop, use_whole_vectors
 from rotiou.geometry.kinds import SHAPES, Shape
 from rotiou.geometry.reading import READERS
 from rotiou.geometry.shapes import ASPECT, POLYGON_FIELDS, QUAD_FIELDS, RECTANGLE_FIELDS, load_rectangle, store
@@ -33,10 +33,12 @@ def pair_loop(shape: Shape, step: Step, broadcast: bool) -> Loop:
     load, lanes = SHAPES[shape].load, LANES if SHAPES[shape].self_contained else 1
 
     def aligned(a: Pointer, b: Pointer, out: Pointer, count: int, flag: int) -> None:
+        use_whole_vectors()
         for lane in range(_whole_vectors(count, lanes)):
             out[lane] = step(load(a, lane, RUN), load(b, lane, RUN), out[lane], flag)
 
     def one_to_many(a: Pointer, b: Pointer, out: Pointer, count: int, flag: int) -> None:
+        use_whole_vectors()
         box = load(a, 0, 1)
         for lane in range(_whole_vectors(count, lanes)):
             out[lane] = step(box, load(b, lane, RUN), out[lane], flag)
@@ -48,6 +50,7 @@ def loss_loop(step: Callable[..., tuple[float, ...]]) -> Loop:
     """Writes the loss and then its five derivatives, as the fields of a run."""
 
     def loop(pred: Pointer, target: Pointer, out: Pointer, count: int, flag: int) -> None:
+        use_whole_vectors()
         for lane in range(_whole_vectors(count, LANES)):
             store(step(load_rectangle(target, lane, RUN), load_rectangle(pred, lane, RUN), flag), out, lane, RUN)
 
@@ -58,6 +61,7 @@ def reader_loop(name: str) -> Loop:
     read = READERS[name]
 
     def loop(rule: Pointer, raw: Pointer, out: Pointer, count: int, flag: int) -> None:
+        use_whole_vectors()
         numbers, lanes = (rule[0], rule[1], rule[2], rule[3]), _whole_vectors(count, LANES)
         # Three loops, so that the compiler leaves the scaling out of one, and the aspect out of two.
         for lane in range(lanes if flag & IN_PIXELS else 0):

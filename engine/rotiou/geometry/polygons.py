@@ -5,7 +5,7 @@ After the blocks come their spans, sorted by their left ends: only blocks that s
 All are about the polygon's centre and in its own unit.
 """
 
-from rotiou.cpu.intrinsics import Pointer, moved, on_stack, recalled
+from rotiou.cpu.intrinsics import Pointer, moved, on_stack, recalled, use_whole_vectors
 from rotiou.geometry import envelopes
 from rotiou.geometry.edges import Edge, above, slope_of
 from rotiou.geometry.scalars import Point, lesser
@@ -76,6 +76,7 @@ def _between_blocks(lower: Pointer, scale: float, upper: Pointer, shift: Point) 
 @routine
 def sweep(a: Pointer, blocks_a: int, scale: float, b: Pointer, blocks_b: int, shift: Point) -> float:
     """The integral of the product of two winding numbers: of the edges `a` scaled, and of `b` shifted."""
+    use_whole_vectors()
     spans_a, spans_b = moved(a, blocks_a * BLOCK_SIZE), moved(b, blocks_b * BLOCK_SIZE)
     total, next_a, next_b = 0.0, 0, 0
     while next_a < blocks_a and next_b < blocks_b:
