@@ -9,6 +9,9 @@ from benchmarks import workloads
 from benchmarks.peer import Peer
 from benchmarks.timing import heading, in_turns, require, versus
 
+# A shared machine changes its pace from second to second, and the median of a few turns with it.
+LONG = {"seconds": 9, "rounds": 31}
+
 
 def with_columns_as(kind, images):
     return [
@@ -28,9 +31,9 @@ def main():
     heading("Agreement, 1 thread", "Whole report of", "rotiou", "Plain loop", "Ratio", "Target")
     project = workloads.project()
     lists, loop = with_columns_as(np.ndarray.tolist, project), Peer("loop", project)
-    beside_the_loop("Project, from lists of arrays", project, loop, 4, seconds=2)
-    beside_the_loop("Project, from plain lists", lists, Peer("loop_from_lists", lists), 4, seconds=2)
-    beside_the_loop("Project, from a table", workloads.columns(project), loop, 4, seconds=2)
+    beside_the_loop("Project, from lists of arrays", project, loop, 4, **LONG)
+    beside_the_loop("Project, from plain lists", lists, Peer("loop_from_lists", lists), 4, **LONG)
+    beside_the_loop("Project, from a table", workloads.columns(project), loop, 4, **LONG)
     singles = workloads.project(100_000, objects=1)
     beside_the_loop(
         "100,000 images of one box, from a table",

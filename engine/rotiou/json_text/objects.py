@@ -21,9 +21,6 @@ class Column(NamedTuple):
     is_list: bool = False
     """Whether each object has a list of one or more entries, and not one entry."""
 
-    def entries(self) -> Sequence[Any]:
-        return self.values if self.codes is None else named(self.values, self.codes)
-
 
 @helper
 def _find_items(text: Text, starts: Ints) -> None:
@@ -85,7 +82,7 @@ def objects_as_json(columns: Mapping[str, Column], counts: np.ndarray) -> memory
     values, items, fields, entries = list[Any](columns), [], [], 0
     for column in columns.values():
         if column.codes is None or len(column.values) > len(column.codes):
-            own = column.entries()
+            own = column.values if column.codes is None else named(column.values, column.codes)
             items.append(np.arange(len(values), len(values) + len(own)))
         else:
             own = [*column.values[-1:], *column.values]

@@ -1,8 +1,7 @@
-"""The fields of conflicts, a column each. Both their objects and their JSON are made from these."""
+"""From the records of conflicts to their fields: as objects, or as columns from which to write JSON."""
 
 import math
-from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from rotiou.inputs.arrays import Floats, Ints, Name, named, offsets_of
 from rotiou.json_text.objects import Column
 from rotiou.review.attributes import Attribute
 from rotiou.review.conflicts import CONFLICT_TYPES
-from rotiou.review.records import Records
+from rotiou.review.records import Records, as_tuples
 from rotiou.review.report import Conflict, Value
 from rotiou.table import Table
 
@@ -52,30 +51,37 @@ def listed(subject: Subject, rows: Records, parties: Records) -> Listed:
     return Listed(rows, parties, ids, values)
 
 
-def columns_of(subject: Subject, conflicts: Listed) -> dict[str, Column]:
-    (table, headings, attributes), (rows, parties, ids, values) = subject, conflicts
-    labelers = [*table.labeler_names, None]
+def _names(subject: Subject) -> tuple[list[Name | None], list[Name | None], list[str | None]]:
+    """Of labelers, labels and aspects. The code -1 takes the None at the end of each."""
+    table, headings, attributes = subject
     aspects = [None] * (headings is not None) + [attribute.name for attribute in attributes]
-    return {
-        "type": Column(CONFLICT_TYPES, rows["type"]),
-        "image": Column(table.image_ids, rows["image"]),
-        "labeler": Column(labelers, rows["labeler"]),
-        "labelers": Column(labelers, parties["labeler"], True),
-        "box_ids": Column(ids, None, True),
-        "labels": Column([*table.label_names, None], parties["label"], True),
-        "iou": Column(rows["iou"].tolist()),
-        "attribute": Column([*aspects, None], rows["aspect"]),
-        "values": Column(values),
-    }
+    return [*table.labeler_names, None], [*table.label_names, None], [*aspects, None]
 
 
 def as_objects(subject: Subject, conflicts: Listed) -> list[Conflict]:
-    columns: list[Any] = [column.entries() for column in columns_of(subject, conflicts).values()]
-    labelers, ids, labels = columns[3:6]
-    spans = pairwise(accumulate(conflicts.rows["parties"].tolist(), initial=0))
-    return [
-        Conflict(type, image, labeler, labelers[start:stop], ids[start:stop], labels[start:stop], iou, name, values)
-        for type, image, labeler, iou, name, values, (start, stop) in zip(
-            *columns[:3], *columns[6:], spans, strict=True
-        )
-    ]
+    (labeler_names, label_names, aspects), (rows, parties, ids, values) = _names(subject), conflicts
+    labelers, labels = named(labeler_names, parties["labeler"]), named(label_names, parties["label"])
+    images, objects, stop = subject.table.image_ids, [], 0
+    for (type, labeler, aspect, count, image, iou), own in zip(as_tuples(rows), values, strict=True):
+        start, stop = stop, stop + count
+        conflict = Conflict(
+            CONFLICT_TYPES[type], images[image], labeler_names[labeler], labelers[start:stop], ids[start:stop],
+            labels[start:stop], iou, aspects[aspect], own,
+        )  # fmt: skip
+        objects.append(conflict)
+    return objects
+
+
+def as_columns(subject: Subject, conflicts: Listed) -> dict[str, Column]:
+    (labelers, labels, aspects), (rows, parties, ids, values) = _names(subject), conflicts
+    return {
+        "type": Column(CONFLICT_TYPES, rows["type"]),
+        "image": Column(subject.table.image_ids, rows["image"]),
+        "labeler": Column(labelers, rows["labeler"]),
+        "labelers": Column(labelers, parties["labeler"], True),
+        "box_ids": Column(ids, None, True),
+        "labels": Column(labels, parties["label"], True),
+        "iou": Column(rows["iou"].tolist()),
+        "attribute": Column(aspects, rows["aspect"]),
+        "values": Column(values),
+    }

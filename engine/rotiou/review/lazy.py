@@ -8,7 +8,7 @@ import numpy as np
 from rotiou.inputs.arrays import Ints, offsets_of
 from rotiou.json_text.objects import objects_as_json
 from rotiou.review.conflicts import CONFLICT_TYPES
-from rotiou.review.fields import Subject, as_objects, columns_of
+from rotiou.review.fields import Subject, as_columns, as_objects
 from rotiou.review.report import Conflict, ConflictType
 from rotiou.review.stores import Held, Spool
 
@@ -61,7 +61,7 @@ class LazyConflicts(Sequence[Conflict]):
         for at, images in enumerate(self._pieces()):
             conflicts = self._store.listed(images)
             yield b"," if at else b"["
-            yield objects_as_json(columns_of(self._subject, conflicts), conflicts.rows["parties"])
+            yield objects_as_json(as_columns(self._subject, conflicts), conflicts.rows["parties"])
         yield b"]" if self else b"[]"
 
     def counts(self) -> dict[ConflictType, int]:

@@ -1,5 +1,6 @@
 """The records that the kernels of a review pass to each other, and the sums that do not depend on their order."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,13 @@ Records = Any  # An array of one of the record types here. Kernels read a field 
 
 def record(**fields: Any) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
+
+
+def as_tuples(records: Records) -> Iterable[Any]:
+    """NumPy is quick to start on whole records, and twice as quick per record on their columns."""
+    if len(records) < 12:
+        return records.tolist()  # type: ignore[no-any-return]
+    return zip(*[records[name].tolist() for name in records.dtype.names], strict=True)
 
 
 # Unsigned, so that indexing with one needs no check for a negative.

@@ -1,6 +1,5 @@
 """The sections that tell a reviewer where to look: the images, worst first, and their conflicts."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,15 +7,8 @@ import numpy as np
 from rotiou.cpu.ordering import group_by
 from rotiou.cpu.ranking import best_first
 from rotiou.inputs.arrays import Ints, name_order
-from rotiou.review.records import Records
+from rotiou.review.records import Records, as_tuples
 from rotiou.review.report import ImageScore
-
-
-def _rows(records: Records) -> Iterable[Any]:
-    """NumPy is quick to start on whole records, and twice as quick per record on their columns."""
-    if len(records) < 12:
-        return records.tolist()  # type: ignore[no-any-return]
-    return zip(*[records[name].tolist() for name in records.dtype.names], strict=True)
 
 
 def worst_first(ids: list[Any], images: Records) -> Ints | None:
@@ -66,5 +58,5 @@ def image_scores(ids: list[Any], images: Records) -> list[ImageScore]:
             by,
             conflicts,
         )
-        for id, (matches, boxes, iou, by, conflicts, _) in zip(ids, _rows(images), strict=True)
+        for id, (matches, boxes, iou, by, conflicts, _) in zip(ids, as_tuples(images), strict=True)
     ]
