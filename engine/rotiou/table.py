@@ -27,7 +27,7 @@ class ShapeGroup(NamedTuple):
     """The rising places of these shapes in the table. None if they are all of it."""
 
 
-def _coded(labels: Sequence[Name] | Ints) -> tuple[Ints, list[Any]]:
+def coded_labels(labels: Sequence[Name] | Ints) -> tuple[Ints, list[Any]]:
     if not isinstance(labels, np.ndarray):
         return encode(labels)
     if 0 <= labels.min() <= labels.max() <= len(labels):
@@ -94,7 +94,9 @@ class Table:
         shapes of each annotation. `as_table` is the way in that checks."""
         first_shape = offsets_of(shape_counts)
         count, (labeler, labeler_names) = first_shape.item(-1), encode(labelers)
-        label, label_names = (np.zeros(count, np.int64), [None]) if labels is None or not count else _coded(labels)
+        label, label_names = (
+            (np.zeros(count, np.int64), [None]) if labels is None or not count else coded_labels(labels)
+        )
         flags = np.zeros(count, np.bool_) if ignore is None else ignore
         by_image = image_ids, image_sizes, offsets_of(viewers)
         return cls(*by_image, labeler_names, labeler, first_shape, groups, label_names, label, flags, **columns)

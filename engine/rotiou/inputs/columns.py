@@ -9,8 +9,8 @@ from rotiou.errors import InputError
 from rotiou.inputs.arrays import Flags, Floats, Ints, Name, as_names, name_order, offsets_of, ranges_of
 from rotiou.inputs.conventions import as_image_sizes
 from rotiou.inputs.extras import as_attribute_columns, as_flags, as_optional_scores
-from rotiou.inputs.frames import box_rows, coded_names, is_column, listed, stretch_starts
-from rotiou.table import ShapeGroup, Table
+from rotiou.inputs.frames import box_rows, coded_names, is_column, listed, stretch_starts, whole_numbers
+from rotiou.table import ShapeGroup, Table, coded_labels
 
 _REQUIRED = "image", "labeler", "box"
 _OPTIONAL = "label", "id", "ignore", "score", "attributes", "image_size"
@@ -53,6 +53,8 @@ def _sorted_codes(codes: Ints, names: list[Name], all_used: bool = True) -> tupl
 
 
 def _labels(column: Any, rows: Ints) -> tuple[Ints, list[Any]]:
+    if len(rows) and (numbers := whole_numbers(column)) is not None:
+        return coded_labels(numbers.take(rows))
     codes, names = (np.full(0, -1), []) if column is None else coded_names(column, "label")
     if not names or not len(rows) or (codes := codes.take(rows)).max() < 0:
         return np.zeros(len(rows), np.int64), [None]

@@ -74,6 +74,16 @@ def _repeats(column: Any) -> Flags | bool:
     return False
 
 
+def whole_numbers(column: Any) -> Ints | None:
+    """A column of NumPy or Arrow that holds signed integers and no null."""
+    if _library(column) == "pyarrow":
+        import pyarrow as pa
+
+        column = column.to_numpy() if pa.types.is_signed_integer(column.type) and not column.null_count else None
+    is_whole = type(column) is np.ndarray and column.dtype.kind == "i" and column.ndim == 1
+    return column.astype(np.int64, copy=False) if is_whole else None
+
+
 def _factorized(column: Any) -> tuple[Ints, list[Any]]:
     if _library(column) == "pandas":
         codes, values = column.factorize()

@@ -27,7 +27,7 @@ from rotiou.review.runs import Scope, name_keys
 from rotiou.review.shapes import check_shapes, headings
 from rotiou.review.stores import Held, Spool
 from rotiou.review.verdicts import give_verdicts
-from rotiou.review.worklist import conflict_order, image_scores, in_order, worst_first
+from rotiou.review.worklist import image_scores, in_order, in_order_of_images, worst_first
 from rotiou.runtime.budget import current_budget
 from rotiou.runtime.collector import collector_paused
 from rotiou.runtime.steps import Steps, steps_of, stepwise
@@ -107,7 +107,7 @@ def _add_worklist(
     if "images" in wanted:
         report.images = in_order(written.images if "images" in plan.written else image_scores(ids, lists.images), order)
     if "conflicts" in plan.written:
-        report.conflicts = in_order(written.conflicts, conflict_order(order, lists.conflicts))
+        report.conflicts = in_order_of_images(written.conflicts, order, lists.images["conflicts"])
     elif "conflicts" in wanted:
         store = spool or Held(plan.subject(), lists)
         report.conflicts = LazyConflicts(plan.subject(), store, order, lists.images["conflicts"])  # type: ignore[assignment]

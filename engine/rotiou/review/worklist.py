@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from rotiou.cpu.ordering import group_by
 from rotiou.cpu.ranking import best_first
-from rotiou.inputs.arrays import Ints, name_order
+from rotiou.inputs.arrays import Ints, flattened, name_order, offsets_of
 from rotiou.review.records import Records, as_tuples
 from rotiou.review.report import ImageScore
 
@@ -33,12 +32,13 @@ def worst_first(ids: list[Any], images: Records) -> Ints | None:
     return order
 
 
-def conflict_order(image_order: Ints | None, conflicts: Records) -> Ints | None:
-    if image_order is None:
-        return None
-    rank = np.empty_like(image_order)
-    rank[image_order] = np.arange(len(rank))
-    return group_by(rank[conflicts["image"]], len(rank))[0]
+def in_order_of_images(conflicts: list[Any], order: Ints | None, by_image: Ints) -> list[Any]:
+    """`conflicts` lie image by image, and `by_image` counts them."""
+    if order is None:
+        return conflicts
+    first, order = offsets_of(by_image), order[by_image[order] > 0]
+    spans = zip(first[order].tolist(), first[order + 1].tolist(), strict=True)
+    return flattened([conflicts[start:stop] for start, stop in spans])
 
 
 def in_order(records: list[Any], order: Ints | None) -> list[Any]:
