@@ -36,7 +36,7 @@ from rotiou.runtime.threads import in_slices
 from rotiou.table import Table
 
 _WITHOUT_CONFLICTS = f"leave conflicts out of include, or {REMEDY}"
-_NO_ASPECTS, _NO_CONFLICTS = np.empty((0, 0)), (np.empty(0, CONFLICT), np.empty(0, PARTY))
+_NO_ASPECTS, _NO_CONFLICTS = np.empty((0, 0)), {"conflicts": np.empty(0, CONFLICT), "parties": np.empty(0, PARTY)}
 # What a pair of labelers, and a comparison that is kept for the verdicts, take of the budget's values.
 _PAIR_VALUES, _COMPARISON_VALUES = 16, 2
 
@@ -91,7 +91,7 @@ def _score(plan: Plan, span: tuple[int, int], shared: bool = False) -> Tallies:
     )
     if plan.written:
         sweep_new_objects()
-    kept = Lists(*lists[:3], *_NO_CONFLICTS) if "conflicts" in plan.written else Lists(*lists)
+    kept = Lists(*lists)._replace(**_NO_CONFLICTS) if written.conflicts else Lists(*lists)
     return Tallies(Sums(*sums), KeyedSums(*keyed), kept, by_attribute, written)
 
 
@@ -123,7 +123,7 @@ def _tally_part(plan: Plan, table: Table) -> tuple[Tallies, Packed]:
     attributes = recoded(plan.attributes, table)
     plan = plan._replace(table=table, attributes=attributes, headings=facing, budget=current_budget())
     tallies = tally(plan)
-    lists = Lists(*tallies.lists[:3], *_NO_CONFLICTS)
+    lists = tallies.lists._replace(**_NO_CONFLICTS)
     return tallies._replace(lists=lists), Held(plan.subject(), tallies.lists).packed()
 
 

@@ -15,7 +15,7 @@ from rotiou.review.arranging import TIE_BITS
 from rotiou.review.overlaps import find_overlaps
 from rotiou.review.shapes import prepare_shapes, shapes_for_kernel
 from rotiou.runtime.budget import Budget
-from rotiou.runtime.threads import in_slices
+from rotiou.runtime.threads import get_threads, in_slices
 from rotiou.table import Table
 
 # The cost of an image is its shapes, once for each labeler who may overlap them, and its comparisons. A run of this
@@ -64,7 +64,9 @@ def split_into_runs(table: Table, scope: Scope, least_cost: int = 0) -> tuple[li
     viewers = np.diff(table.first_annotation)
     partners = viewers if scope.between_peers else np.minimum(viewers, 2)
     costs = np.cumsum((np.diff(table.first_shape[table.first_annotation]) + viewers) * partners + 1)
-    ends = np.flatnonzero(np.diff(costs // max(RUN_COST, least_cost), prepend=0)[:-1]) + 1
+    # One thread has nothing to share, and saves a little on fewer runs.
+    run_cost = max(RUN_COST * (2 if get_threads() == 1 else 1), least_cost)
+    ends = np.flatnonzero(np.diff(costs // run_cost, prepend=0)[:-1]) + 1
     return list(pairwise([0, *ends.tolist(), images])), int(costs[-1])
 
 

@@ -89,7 +89,7 @@ def _agree() -> None:
     rotiou.agreement(_images(), tolerance=1, max_turn=1, target=0.9, text_attributes=["text"], **_RECTANGLE)
     # So many comparisons are scored in several runs, which are then merged.
     crowd = [{"labeler": labeler, "boxes": _chain(1, labeler)} for labeler in range(30)]
-    rotiou.agreement([{"id": image, "annotations": crowd} for image in range(30)], **_RECTANGLE)
+    rotiou.agreement([{"id": image, "annotations": crowd} for image in range(80)], **_RECTANGLE)
 
 
 def _vote() -> None:
