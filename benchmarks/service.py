@@ -63,7 +63,7 @@ def beside_the_plain_service(only="", seconds=2):
             loads = (
                 partial(seconds_a_request, one.url + path, body, JSON, connections, seconds) for one in (ours, plain)
             )
-            versus(name, *medians_in_turns(*loads), target)
+            versus(name, *medians_in_turns(*loads, rounds=7), target)
 
 
 def json_and_npy():

@@ -144,7 +144,7 @@ class Supervisor:
             print(f"rotiou: ROTIOU_DEVICE: {problem}", file=sys.stderr)
             return START_FAILED
         rotiou.set_threads(settings.threads)
-        logger.info("Loading the kernels. The first start on a machine compiles them, which takes up to a minute.")
+        logger.info("Loading the kernels. The first start on a machine compiles them, which takes about a minute.")
         warm_up(self._fork_without_port)
         _tune_process()
         for number in processes.STOP_SIGNALS:
