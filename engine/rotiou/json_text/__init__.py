@@ -1,1 +1,1 @@
-"""Compiled passes over JSON, for what its libraries would need a Python object a piece to do."""
+"""Compiled passes over JSON text, where its libraries would need a Python object for each item."""

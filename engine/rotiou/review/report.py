@@ -1,7 +1,7 @@
 """What `agreement` and `consensus` return. These are also the service's replies, field for field.
 
 orjson writes a class without slots faster, and Python builds one with slots faster. So only those that a large project
-has by the million, and a single task hardly at all, have slots.
+has by the million, and a single task has few of, have slots.
 """
 
 from dataclasses import dataclass

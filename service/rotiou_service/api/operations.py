@@ -81,7 +81,7 @@ def convert(request: Request, _: Call) -> dict[str, Any]:
 @stepwise
 def agreement(request: Request, call: Call) -> Steps[rotiou.Agreement | Reply]:
     if ZIP not in call.accept:
-        # Many conflicts are written sooner from their records, and a few from objects.
+        # Many conflicts are written sooner from their records, and a few from objects. A batch has small items.
         is_large = len(call.body) > _LARGE_PROJECT_BYTES and call.route.path == "/agreement"
         return (yield from steps_of(rotiou.agreement)(**request, lazy_conflicts=is_large))
     options = dict(request)
