@@ -23,7 +23,7 @@ loop = compile_loop(fill, "fill", cached=False)
 
 @kernel
 def reach(way, data, at, address):
-    if way == 0: return data[at] if at >= 0 else data[at - 64]
+    if way == 0: return data[at]
     if way == 1: return pointer(data, 0)[at]
     if way == 2: pointer(data, 60)[at - 60] = 0.0
     if way == 3: return on_stack(64)[at]

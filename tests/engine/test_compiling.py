@@ -7,12 +7,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import rotiou
-from rotiou.cpu import loops
+from rotiou.cpu import join, loops
+from rotiou.cpu.gathering import gather_range
+from rotiou.cpu.intrinsics import LANES, pointer
 from rotiou.geometry.reading import READERS
 from rotiou.geometry.steps import overlap_step, penalty_step
+from rotiou.runtime.compiling import kernel
 from rotiou.runtime.pointers import CHECKED
 
 # Products of several doubles at once: x86, then Arm's NEON in both syntaxes, and SVE.
@@ -32,12 +36,15 @@ STEPS = [
 ]
 
 
+def assembly_of(library):
+    # What is cached keeps no assembly, but it does keep the optimised module that its machine code came from.
+    return library.codegen._tm.emit_assembly(library._get_module_for_linking().clone())
+
+
 def assert_vectorised(address):
     if CHECKED:
         pytest.skip("checks of bounds keep loops scalar")
-    library = next(loop for loop in loops._compiled if loop.address == address)._library
-    # A cached loop keeps no assembly, but it does keep the optimised module that its machine code came from.
-    assembly = library.codegen._tm.emit_assembly(library._get_module_for_linking().clone())
+    assembly = assembly_of(next(loop for loop in loops._compiled if loop.address == address)._library)
     # Scalar code remains for the remainder and for what is worked out once a row.
     assert len(PACKED.findall(assembly)) > len(SCALAR.findall(assembly)) / 4
 
@@ -55,6 +62,42 @@ def test_blocks_of_edges_are_compared_in_vector_code():
 @pytest.mark.parametrize("name", READERS)
 def test_readers_are_vector_code(name):
     assert_vectorised(loops.reader_address(name))
+
+
+def test_boxes_are_gathered_without_the_gather_instruction():
+    rotiou.matrix([[10 * at, 0, 5, 5] for at in range(100)], min_value=0, format="xywh")
+    (compiled,) = join._next_piece.overloads.values()
+    assert not re.search(r"\bvp?(gather|scatter)[dq]", assembly_of(compiled.library))
+
+
+@kernel
+def gather_all(boxes, run):
+    gather_range(boxes, 0, len(boxes), pointer(run, 0))
+
+
+@pytest.mark.parametrize("count", [1, LANES - 1, LANES, LANES + 1, loops.RUN - 1, loops.RUN])
+def test_the_lanes_that_a_run_leaves_over_hold_zeros(count):
+    boxes, run = np.arange(1.0, 10 * count + 1).reshape(count, 10), np.full((10, loops.RUN), 5e-324)
+    gather_all(boxes, run)
+    assert np.array_equal(run[:, :count], boxes.T)
+    assert not run[:, count : count + -count % LANES].any()
+
+
+HOST = """
+import numba, numpy as np, rotiou
+
+def own(count, at):
+    return min(np.arange(count)[at], len(np.empty(count))) + np.zeros(count).sum()
+
+before = numba.njit(own)(5, -2)
+rotiou.nms([[0, 0, 1, 1]] * 2, [1, 2], format="xywh")
+print(before, numba.njit(own)(5, -2), numba.njit(own, error_model="numpy", nogil=True)(5, -2))
+"""
+
+
+def test_a_program_compiles_its_own_functions_as_ever(tmp_path):
+    environment = os.environ | {"ROTIOU_CACHE_DIR": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", HOST], env=environment, timeout=300).split() == [b"3.0"] * 3
 
 
 # Reading boxes is the least that runs a cached kernel and a cached loop, each with callees in other files.

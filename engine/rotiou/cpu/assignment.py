@@ -70,8 +70,8 @@ def _augment(starts: Ints, targets: Ints, costs: Floats, width: int, max_work: i
         while row >= 0 and work <= max_work:
             for edge in range(starts[row], starts[row + 1]):
                 # Unsigned, so that Numba does not allow for negative indices.
-                at = np.uint64(targets[np.uint64(edge)])
-                length = base + costs[np.uint64(edge)] - price[at]
+                at = targets[edge]
+                length = base + costs[edge] - price[at]
                 is_nearer = (seen[at] < 2 * source) | ((seen[at] == 2 * source) & (length < distance[at]))
                 if (length < nearest_free) & is_nearer:
                     target = targets[edge]
@@ -163,10 +163,10 @@ def best_matching(left: Ints, right: Ints, weights: Floats, node_count: int, max
     """
     degree, chosen, has_rivals = np.zeros(node_count, np.uint8), np.empty(len(left), np.bool_), False
     for edge in range(len(left)):
-        for node in np.uint64(left[edge]), np.uint64(right[edge]):
+        for node in left[edge], right[edge]:
             degree[node] += degree[node] < 2
     for edge in range(len(left)):
-        chosen[edge] = degree[np.uint64(left[edge])] + degree[np.uint64(right[edge])] == 2
+        chosen[edge] = degree[left[edge]] + degree[right[edge]] == 2
         has_rivals |= not chosen[edge]
     work = _settle_rivals(chosen, left, right, weights, node_count, max_work) if has_rivals else 0
     return chosen, work + len(left)

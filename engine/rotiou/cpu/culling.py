@@ -3,12 +3,13 @@
 import numpy as np
 
 from rotiou.cpu.dense import fill_matrix, prepare_rows
-from rotiou.cpu.intrinsics import Pointer, on_stack, pointer
-from rotiou.cpu.loops import RUN, RUN_SIZE, copy_box, run_loop
+from rotiou.cpu.gathering import gather_found
+from rotiou.cpu.intrinsics import Pointer, moved, on_stack, pointer, prefetch
+from rotiou.cpu.loops import RUN, RUN_SIZE, run_loop
 from rotiou.cpu.measures import bounds_of
 from rotiou.cpu.polygon_work import found_edge_work
 from rotiou.cpu.tree import Tree, search, search_space, tree_over
-from rotiou.inputs.arrays import Floats, Ints
+from rotiou.inputs.arrays import Floats
 from rotiou.runtime.budget import UNLIMITED
 from rotiou.runtime.compiling import helper, kernel
 
@@ -19,7 +20,8 @@ CROWDED = 1 / GATHER_WORK
 # The same up to this many cells, and with rows of up to this length.
 _FEW_CELLS, _SHORT_ROW = 200, 8
 _MOST_SAMPLES = 256
-_LEAST_ZEROS = 128
+# The numbers in a line of the cache, and the lines fetched at a time. More at once would stall the processor.
+_LINE, _AT_A_STEP, _AT_A_PAIR = 8, 20, 2
 
 
 @kernel
@@ -35,49 +37,42 @@ def meeting_share(a: Floats, b: Floats) -> float:
 
 
 @helper
-def gather_found(boxes: Floats, order: Ints, found: Ints, start: int, lanes: int, run: Pointer) -> None:
-    """Lay out as a run the boxes at the positions found[start : start + lanes] of a tree's order."""
-    fields = boxes.shape[1]
-    for lane in range(lanes):
-        index = order[np.uint64(found[np.uint64(start + lane)])]
-        copy_box(pointer(boxes, 0), index * fields, 1, run, lane, RUN, fields)
-
-
-@helper
-def _zero(cells: Pointer, first: int, count: int, limit: int) -> int:
+def _fetch(cells: Pointer, first: int, lines: int, limit: int) -> int:
     """Returns where it ended."""
-    last = min(first + count, limit)
-    for at in range(first, last):
-        cells[at] = 0.0
-    return last
+    if first + lines * _LINE > limit:
+        return first
+    for line in range(lines):
+        prefetch(moved(cells, first + line * _LINE))
+    return first + lines * _LINE
 
 
 @kernel
 def fill_meeting(a: Floats, b: Floats, tree: Tree, overlap: int, flag: int, max_work: int, out: Floats) -> int:
     """Returns the work, and stops before that passes `max_work`.
 
-    The next row's zeros are written between this row's steps, so that the memory takes them while the processor works.
+    The next row is fetched between this row's steps, so that the memory works while the processor does.
     """
     found, run, values = np.empty(search_space(tree), np.int64), on_stack(RUN_SIZE), on_stack(RUN)
-    cells, width, part, work = pointer(out, 0), len(b), max(len(b) // 4 + 1, _LEAST_ZEROS), 0
-    zeroed = _zero(cells, 0, width, out.size)
+    cells, width, work, fetched = pointer(out, 0), len(b), 0, 0
     for row in range(len(a)):
-        ahead = min((row + 2) * width, out.size)
-        zeroed = _zero(cells, zeroed, part, ahead)
+        own = moved(cells, row * width)
+        for column in range(width):
+            own[column] = 0.0
+        limit = min((row + 3) * width, out.size)
+        fetched = _fetch(cells, max(fetched, (row + 1) * width), _AT_A_STEP, limit)
         begin, end = search(tree, bounds_of(a, row), 0, width, found)
         work += end * GATHER_WORK + found_edge_work(a, row, b, tree.order, found, begin, end)
         if work > max_work:
             break
-        zeroed = _zero(cells, zeroed, part, ahead)
         for start in range(begin, end, RUN):
             lanes = min(RUN, end - start)
+            fetched = _fetch(cells, fetched, _AT_A_STEP, limit)
             gather_found(b, tree.order, found, start, lanes, run)
-            zeroed = _zero(cells, zeroed, part, ahead)
+            fetched = _fetch(cells, fetched, _AT_A_STEP, limit)
             run_loop(overlap, pointer(a, row * a.shape[1]), run, values, lanes, flag)
-            zeroed = _zero(cells, zeroed, part, ahead)
             for lane in range(lanes):
-                cells[row * width + tree.order[np.uint64(found[np.uint64(start + lane)])]] = values[lane]
-        zeroed = _zero(cells, zeroed, width, ahead)
+                own[tree.order[found[start + lane]]] = values[lane]
+                fetched = _fetch(cells, fetched, _AT_A_PAIR, limit)
     return work
 
 

@@ -1,8 +1,9 @@
 """Kernels that visit every box or every pair."""
 
+from rotiou.cpu.gathering import clear_last_vector, copy_box, gather_range
 from rotiou.cpu.intrinsics import LANES, Pointer, on_stack, pointer
-from rotiou.cpu.loops import IN_PIXELS, RUN, RUN_SIZE, WITH_ASPECTS, copy_box, run_loop
-from rotiou.geometry.reading import gather_row
+from rotiou.cpu.loops import IN_PIXELS, RUN, RUN_SIZE, WITH_ASPECTS, run_loop
+from rotiou.geometry.reading import IMAGE_SIZE, RAW_FIELDS, gather_row
 from rotiou.geometry.shapes import UNIT
 from rotiou.inputs.arrays import Floats
 from rotiou.runtime.compiling import helper, kernel
@@ -16,12 +17,18 @@ def read_run(
 
     Only penalties and losses need `aspects`, which are otherwise NaN.
     """
-    width, numbers, rule = rows.shape[1], pointer(rows, 0), pointer(reading, 0)
-    size_step = 2 if len(reading) > 6 else 0
-    for lane in range(count):
-        at = 4 + (start + lane) * size_step
-        gather_row(numbers, (start + lane) * width, width, (rule[at], rule[at + 1]), rule, raw, lane, RUN)
+    width, numbers, rule = rows.shape[1], pointer(rows, start * rows.shape[1]), pointer(reading, 0)
+    size_step, degrees = 2 if len(reading) > 6 else 0, rule[2] != 0.0
     in_pixels = not size_step and rule[1] == rule[4] == rule[5] == 1.0
+    clear_last_vector(raw, count, RAW_FIELDS)
+    # Turned boxes have a loop of their own, in which the width is a constant.
+    for lane in range(count if width == 5 else 0):
+        gather_row(numbers, lane * 5, 5, degrees, raw, lane, RUN)
+    for lane in range(count if width != 5 else 0):
+        gather_row(numbers, lane * width, width, degrees, raw, lane, RUN)
+    for lane in range(0 if in_pixels and not aspects else count):
+        at = 4 + (start + lane) * size_step
+        raw[IMAGE_SIZE * RUN + lane], raw[(IMAGE_SIZE + 1) * RUN + lane] = rule[at], rule[at + 1]
     run_loop(reader, rule, raw, run, count, in_pixels * IN_PIXELS + aspects * WITH_ASPECTS)
     faults = 0
     for lane in range(count):
@@ -98,8 +105,7 @@ def fill_matrix(a: Floats, b: Floats, loops: tuple[int, int, int], out: Floats) 
     run, values, fields, stride = on_stack(RUN_SIZE), on_stack(RUN), a.shape[1], out.shape[1]
     for start in range(0, len(b), RUN):
         count = min(RUN, len(b) - start)
-        for lane in range(count):
-            copy_box(pointer(b, 0), (start + lane) * fields, 1, run, lane, RUN, fields)
+        gather_range(b, start, count, run)
         # Scoring in place hides the result's cache misses, but a last partial vector would overrun the row.
         in_place = count % LANES == 0
         for row in range(len(a)):

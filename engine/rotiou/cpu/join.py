@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rotiou.cpu.culling import GATHER_WORK, SEARCH_WORK
-from rotiou.cpu.intrinsics import Pointer, on_stack, pointer
-from rotiou.cpu.loops import RUN, RUN_SIZE, copy_box, run_loop
+from rotiou.cpu.gathering import gather_listed
+from rotiou.cpu.intrinsics import on_stack
+from rotiou.cpu.loops import RUN, RUN_SIZE, WAITING, run_loop
 from rotiou.cpu.measures import core_of, prefetch_row
 from rotiou.cpu.pairs import Pairs, collect, concatenate, empty_pairs, in_row_order
 from rotiou.cpu.polygon_work import found_edge_work, rough_edge_work
@@ -39,18 +40,22 @@ class Join(NamedTuple):
 
 
 @helper
-def _score_run(join: Join, run_a: Pointer, run_b: Pointer, lanes: int, out: Pairs, count: int) -> int:
-    """Score the pairs that wait after out[:count], keep those above the floor, and return the new count."""
+def _keep_scored(join: Join, out: Pairs, count: int, stop: int) -> int:
+    """Score out[count:stop], whose columns are positions. Keep those above the floor, and return the new count."""
     overlap, penalty, flag = join.loops
-    values = on_stack(RUN)
-    run_loop(overlap, run_a, run_b, values, lanes, flag)
-    run_loop(penalty, run_a, run_b, values, lanes, flag)
-    kept = np.uint64(count)
-    for lane in range(lanes):
-        at = np.uint64(count + lane)
-        out.rows[kept], out.cols[kept], out.values[kept] = out.rows[at], out.cols[at], values[lane]
-        kept += np.uint64(values[lane] > join.floor)
-    return np.int64(kept)  # type: ignore[return-value]
+    run_a, run_b, values, kept = on_stack(RUN_SIZE), on_stack(RUN_SIZE), on_stack(RUN), count
+    for start in range(count, stop, RUN):
+        lanes = min(RUN, stop - start)
+        gather_listed(join.a, out.rows, start, lanes, run_a)
+        gather_listed(join.b, out.cols, start, lanes, run_b)
+        run_loop(overlap, run_a, run_b, values, lanes, flag)
+        run_loop(penalty, run_a, run_b, values, lanes, flag)
+        for lane in range(lanes):
+            at = start + lane
+            out.rows[kept], out.cols[kept] = out.rows[at], join.tree.order[out.cols[at]]
+            out.values[kept] = values[lane]
+            kept += values[lane] > join.floor
+    return kept
 
 
 @kernel
@@ -59,9 +64,9 @@ def _next_piece(join: Join, first: int, last: int, out: Pairs, max_work: int) ->
 
     A search whose pairs would take the work past `max_work` is counted but not scored.
     """
-    tree, fields, share = join.tree, join.a.shape[1], covered_share(join.floor, join.loops[2])
-    found, run_a, run_b = np.empty(search_space(tree), np.int64), on_stack(RUN_SIZE), on_stack(RUN_SIZE)
-    count = lanes = work = 0
+    tree, share = join.tree, covered_share(join.floor, join.loops[2])
+    found = np.empty(search_space(tree), np.int64)
+    count = waiting = work = 0
     while first < last and count < _PIECE and work < _PIECE_WORK:
         row = join.searches[first] if len(join.searches) else first
         if first + 4 < len(join.searches):
@@ -72,18 +77,12 @@ def _next_piece(join: Join, first: int, last: int, out: Pairs, max_work: int) ->
         if work > max_work:
             break
         for at in range(begin, end):
-            position = found[np.uint64(at)]
-            out.rows[np.uint64(count + lanes)], out.cols[np.uint64(count + lanes)] = (
-                row,
-                tree.order[np.uint64(position)],
-            )
-            copy_box(pointer(join.a, 0), row * fields, 1, run_a, lanes, RUN, fields)
-            copy_box(pointer(join.b, 0), position * fields, 1, run_b, lanes, RUN, fields)
-            lanes += 1
-            if lanes == RUN:
-                count, lanes = _score_run(join, run_a, run_b, lanes, out, count), 0
+            out.rows[waiting], out.cols[waiting] = row, found[at]
+            waiting += 1
+        if waiting - count >= WAITING:
+            waiting = count = _keep_scored(join, out, count, waiting)
         first += 1
-    return first, _score_run(join, run_a, run_b, lanes, out, count), work
+    return first, _keep_scored(join, out, count, waiting), work
 
 
 def plan_join(
@@ -104,7 +103,7 @@ def find_pairs(join: Join, budget: Budget, ordered: bool = False) -> Pairs:
     """All the pairs, in the order of their rows; and if `ordered`, of each row's columns too."""
 
     def pieces(first: int, last: int) -> Iterator[tuple[float, Pairs]]:
-        start, out = first, empty_pairs(min(_PIECE + RUN + len(join.b), (last - first) * len(join.b)))
+        start, out = first, empty_pairs(min(_PIECE + WAITING + len(join.b), (last - first) * len(join.b)))
         while start < last:
             start, count, work = _next_piece(join, start, last, out, budget.work)
             budget.spend(work, count)

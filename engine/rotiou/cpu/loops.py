@@ -8,13 +8,15 @@ from typing import Any
 from rotiou.cpu.intrinsics import LANES, Pointer, call_loop, use_whole_vectors
 from rotiou.geometry.kinds import SHAPES, Shape
 from rotiou.geometry.reading import READERS
-from rotiou.geometry.shapes import ASPECT, POLYGON_FIELDS, QUAD_FIELDS, RECTANGLE_FIELDS, load_rectangle, store
+from rotiou.geometry.shapes import ASPECT, POLYGON_FIELDS, load_rectangle, store
 from rotiou.geometry.steps import Step
 from rotiou.runtime.compiling import compile_loop, helper
 
 # Two runs fit a level 1 cache. An odd number of cache lines keeps the fields out of each other's cache sets.
 RUN = 248
 RUN_SIZE = RUN * POLYGON_FIELDS
+# Pairs that are found before they are scored: whole runs, for the most part, that are still in the cache.
+WAITING = 4 * RUN
 # The flags of a reader.
 IN_PIXELS, WITH_ASPECTS = 1, 2
 
@@ -101,16 +103,3 @@ def run_loop(address: int, a: Pointer, b: Pointer, out: Pointer, count: int, fla
     """The loop may read and write on to the next multiple of LANES. The address 0 does nothing."""
     if address:
         call_loop(address, a, b, out, count, flag)
-
-
-@helper
-def copy_box(source: Pointer, at: int, step: int, target: Pointer, to: int, target_step: int, fields: int) -> None:
-    """Between a prepared row, whose step is 1, and a lane of a run. Constant counts let the copies unroll."""
-    for field in range(RECTANGLE_FIELDS):
-        target[to + field * target_step] = source[at + field * step]
-    if fields > RECTANGLE_FIELDS:
-        for field in range(RECTANGLE_FIELDS, QUAD_FIELDS):
-            target[to + field * target_step] = source[at + field * step]
-    if fields == POLYGON_FIELDS:
-        for field in range(QUAD_FIELDS, POLYGON_FIELDS):
-            target[to + field * target_step] = source[at + field * step]

@@ -13,20 +13,20 @@ _DIGIT_BITS = 9
 @helper
 def _rank(keys: Ints, first: int, last: int, order: Ints) -> None:
     for at in range(first, last):
-        key, to = keys[np.uint64(at)], first
+        key, to = keys[at], first
         for other in range(first, last):
-            rival = keys[np.uint64(other)]
+            rival = keys[other]
             to += (rival < key) | ((rival == key) & (other < at))
-        order[np.uint64(to)] = at
+        order[to] = at
 
 
 @helper
 def _merge(keys: Ints, source: Ints, first: int, middle: int, last: int, target: Ints) -> None:
     low, high = first, middle
     for to in range(first, last):
-        one, other = source[np.uint64(min(low, middle - 1))], source[np.uint64(min(high, last - 1))]
-        take_high = (low >= middle) | ((high < last) & (keys[np.uint64(other)] < keys[np.uint64(one)]))
-        target[np.uint64(to)] = other if take_high else one
+        one, other = source[min(low, middle - 1)], source[min(high, last - 1)]
+        take_high = (low >= middle) | ((high < last) & (keys[other] < keys[one]))
+        target[to] = other if take_high else one
         low, high = low + 1 - take_high, high + take_high
 
 
@@ -34,7 +34,7 @@ def _merge(keys: Ints, source: Ints, first: int, middle: int, last: int, target:
 def sort_span(keys: Ints, first: int, last: int, order: Ints, scratch: Ints) -> None:
     """Fill order[first:last] with those indices, stably by rising key."""
     if last == first + 1:
-        order[np.uint64(first)] = first
+        order[first] = first
         return
     for start in range(first, last, _SHORT):
         _rank(keys, start, min(start + _SHORT, last), order)
@@ -43,7 +43,7 @@ def sort_span(keys: Ints, first: int, last: int, order: Ints, scratch: Ints) -> 
         for start in range(first, last, 2 * width):
             _merge(keys, order, start, min(start + width, last), min(start + 2 * width, last), scratch)
         for at in range(first, last):
-            order[np.uint64(at)] = scratch[np.uint64(at)]
+            order[at] = scratch[at]
         width *= 2
 
 
@@ -67,15 +67,15 @@ def bucket_sort(keys: Ints, items: Ints, first: int, last: int, buckets: int, st
     for bucket in range(buckets + 1):
         starts[bucket] = 0
     for at in range(first, last):
-        starts[np.uint64(keys[np.uint64(at)])] += 1
+        starts[keys[at]] += 1
     end = first
     for bucket in range(buckets + 1):
         end += starts[bucket]
         starts[bucket] = end
     for at in range(last - 1, first - 1, -1):
-        key = np.uint64(keys[np.uint64(at)])
+        key = keys[at]
         starts[key] = to = starts[key] - 1
-        out[np.uint64(to)] = items[np.uint64(at)]
+        out[to] = items[at]
 
 
 @kernel
@@ -95,7 +95,7 @@ def rising_by_digits(keys: Ints) -> Ints:
         all_bits |= key
     while all_bits >> shift:
         for at in range(len(keys)):
-            digits[at] = keys[np.uint64(order[at])] >> shift & (1 << _DIGIT_BITS) - 1
+            digits[at] = keys[order[at]] >> shift & (1 << _DIGIT_BITS) - 1
         bucket_sort(digits, order, 0, len(keys), 1 << _DIGIT_BITS, starts, moved)
         order, moved, shift = moved, order, shift + _DIGIT_BITS
     return order
@@ -117,11 +117,11 @@ def distinct(keys: Ints) -> tuple[Ints, Ints]:
     # Few labelers or classes make keys so small that a table is quicker than a sort.
     place_of = np.zeros(top + 1, np.int64)
     for key in keys:
-        place_of[np.uint64(key)] = 1
+        place_of[key] = 1
     for key in range(top + 1):
         if place_of[key]:
             values[count], place_of[key] = key, count
             count += 1
     for at, key in enumerate(keys):
-        places[at] = place_of[np.uint64(key)]
+        places[at] = place_of[key]
     return values[:count], places

@@ -42,7 +42,7 @@ def _order_short_rows(pairs: Pairs, out: Pairs) -> None:
         for at in range(start, stop):
             to = start
             for other in range(start, stop):
-                to += cols[np.uint64(other)] < cols[np.uint64(at)]
+                to += cols[other] < cols[at]
             out.rows[to], out.cols[to], out.values[to] = rows[at], cols[at], values[at]
         start = stop
 
@@ -81,7 +81,7 @@ def collect(pieces: Iterable[tuple[float, Pairs]], budget: Budget, order_columns
 @kernel
 def _count_rows(rows: Ints, counts: Ints) -> None:
     for row in rows:
-        counts[np.uint64(row)] += 1
+        counts[row] += 1
 
 
 @kernel
@@ -90,7 +90,7 @@ def _move_rows(rows: Ints, column: Ints, starts: Ints, out: Ints) -> None:
     for at in range(len(rows)):
         if rows[at] != row:
             row, to = rows[at], starts[rows[at]]
-        out[np.uint64(to)] = column[at]
+        out[to] = column[at]
         to += 1
 
 

@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from rotiou.cpu.culling import GATHER_WORK, gather_found
+from rotiou.cpu.culling import GATHER_WORK
+from rotiou.cpu.gathering import gather_found
 from rotiou.cpu.intrinsics import NODE, on_stack, pointer
 from rotiou.cpu.loops import RUN, RUN_SIZE, run_loop
 from rotiou.cpu.measures import core_of, prefetch_row
@@ -28,10 +29,10 @@ _IN_CACHE = 30_000
 @helper
 def _best_found(tree: Tree, scores: Floats, own: int, found: Ints, begin: int, end: int) -> int:
     """The position with the highest score, and then the lowest index, among `own` and found[begin:end]."""
-    best, highest = own, scores[np.uint64(own)]
+    best, highest = own, scores[own]
     for at in range(begin, end):
-        position = found[np.uint64(at)]
-        score = scores[np.uint64(position)]
+        position = found[at]
+        score = scores[position]
         if score >= highest and (score > highest or tree.order[position] < tree.order[best]):
             best, highest = position, score
     return best
@@ -54,7 +55,7 @@ def keep_peaks(
     )
     is_kept, finite = np.zeros(count, np.bool_), True
     for position in range(count):
-        by_position[position] = scores[np.uint64(tree.order[position])]
+        by_position[position] = scores[tree.order[position]]
         finite &= abs(by_position[position]) < math.inf
     run, values = on_stack(RUN_SIZE), on_stack(RUN)
     leaf, depth, fetched = 0, 0, count if boxes.size < _IN_CACHE else 0
@@ -76,7 +77,7 @@ def keep_peaks(
         group = groups[index] if len(groups) else 0
         begin, end = search(tree, core_of(boxes, index, share), tree.starts[group], tree.starts[group + 1], found)
         for _ in range(min(_AT_A_TIME, min(leaf * NODE + _AHEAD, count) - fetched)):
-            prefetch_row(boxes, tree.order[np.uint64(fetched)])
+            prefetch_row(boxes, int(tree.order[fetched]))
             fetched += 1
         trail[depth] = _best_found(tree, by_position, own, found, begin, end)
         work += end
@@ -92,7 +93,7 @@ def keep_peaks(
             gather_found(boxes, tree.order, found, start, lanes, run)
             run_loop(overlap, pointer(boxes, index * fields), run, values, lanes, flag)
             for lane in range(lanes):
-                remove_if(values[lane] > threshold, tree, found[np.uint64(start + lane)])
+                remove_if(values[lane] > threshold, tree, found[start + lane])
     kept = 0
     for index in range(count):
         trail[kept], by_position[kept] = index, scores[index]

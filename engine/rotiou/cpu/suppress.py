@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from rotiou.cpu.culling import GATHER_WORK, gather_found
+from rotiou.cpu.culling import GATHER_WORK
+from rotiou.cpu.gathering import gather_found
 from rotiou.cpu.intrinsics import NODE, lowest_bit, on_stack, pointer
 from rotiou.cpu.loops import RUN, RUN_SIZE, run_loop
 from rotiou.cpu.measures import core_of
@@ -42,9 +43,9 @@ def best_of_leaf(tree: Tree, scores: Floats, leaf: int) -> tuple[float, int]:
     index = tree.order[best]
     while live:
         position = leaf * NODE + lowest_bit(live)
-        score = scores[np.uint64(position)]
-        if (score > highest) | ((score == highest) & (tree.order[np.uint64(position)] < index)):
-            highest, best, index = score, position, tree.order[np.uint64(position)]
+        score = scores[position]
+        if (score > highest) | ((score == highest) & (tree.order[position] < index)):
+            highest, best, index = score, position, tree.order[position]
         live &= live - 1
     return highest, best
 
@@ -88,7 +89,7 @@ def suppress(
     keep, final, found = np.empty(max_keep, np.int64), np.empty(max_keep), np.empty(search_space(tree), np.int64)
     positions = np.empty(count, np.int64)
     for position in range(count):
-        positions[np.uint64(tree.order[position])] = position
+        positions[tree.order[position]] = position
     lowered, keys = np.empty(0 if method == HARD else count), np.empty(tree.levels[1])
     for position in range(len(lowered)):
         lowered[position] = scores[tree.order[position]]
@@ -98,8 +99,8 @@ def suppress(
     run, values = on_stack(RUN_SIZE), on_stack(RUN)
     kept = taken = work = 0
     while taken < count and kept < max_keep and work <= max_work:
-        index = queue[np.uint64(taken)]
-        own = positions[np.uint64(index)]
+        index = queue[taken]
+        own = positions[index]
         if method == HARD:
             taken += 1
             if not is_live(tree, own):
@@ -118,7 +119,7 @@ def suppress(
         keep[kept], final[kept] = index, score
         kept += 1
         remove(tree, own)
-        group, row = groups[index] if len(groups) else 0, rows[np.uint64(own)]
+        group, row = groups[index] if len(groups) else 0, rows[own]
         begin, end = search(tree, core_of(boxes, row, share), tree.starts[group], tree.starts[group + 1], found)
         work += end * (GATHER_WORK if method == HARD else GATHER_WORK + _DECAY_WORK)
         work += found_edge_work(boxes, row, boxes, rows, found, begin, end)
@@ -127,7 +128,7 @@ def suppress(
             gather_found(boxes, rows, found, start, lanes, run)
             run_loop(overlap, pointer(boxes, row * fields), run, values, lanes, flag)
             for lane in range(lanes):
-                iou, position = values[lane], found[np.uint64(start + lane)]
+                iou, position = values[lane], found[start + lane]
                 if iou <= threshold:
                     continue
                 if method == HARD:
@@ -135,5 +136,5 @@ def suppress(
                     if len(keepers):
                         keepers[tree.order[position]] = index
                 else:
-                    lowered[np.uint64(position)] *= 1.0 - iou if method == LINEAR else math.exp(-iou * iou / sigma)
+                    lowered[position] *= 1.0 - iou if method == LINEAR else math.exp(-iou * iou / sigma)
     return keep[:kept].copy(), final[:kept].copy(), work

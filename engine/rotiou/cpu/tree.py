@@ -73,7 +73,7 @@ def _assign_cells(bounds: Floats, order: Ints, first: int, last: int, cells: Int
     for at in range(first, last):
         box = pointer(bounds, 4 * order[at])
         column, row = int((box[0] + box[2] - left) * scale), int((box[1] + box[3] - top) * scale)
-        cell = _CURVE[column * side + row] >> 2 * (_CURVE_BITS - bits)
+        cell = np.int64(_CURVE[column * side + row]) >> 2 * (_CURVE_BITS - bits)
         cells[at] = cell if (box[2] - box[0]) + (box[3] - box[1]) <= large else 1 << 2 * bits
     return (1 << 2 * bits) + 1
 
@@ -199,23 +199,23 @@ def search(tree: Tree, bounds: Bounds, start: int, stop: int, found: Ints) -> tu
     while ((stop - 1) >> _NODE_BITS * (level + 1)) - (start >> _NODE_BITS * (level + 1)) > _FEW_NODES:
         level += 1
     first = last = 0
+    is_part = stop - start < len(tree.order)
     for node in range(start >> _NODE_BITS * (level + 1), ((stop - 1) >> _NODE_BITS * (level + 1)) + 1):
-        found[np.uint64(last)] = node
+        found[last] = node
         last += 1
     while level >= 0:
         low, high, base = start >> _NODE_BITS * level, (stop - 1) >> _NODE_BITS * level, tree.levels[level]
         end = last
         for at in range(first, last):
-            node = found[np.uint64(at)]
+            node = found[at]
             child = node * NODE
-            mask = (
-                meeting_mask(pointer(tree.nodes, (base + node) * 4 * NODE), bounds) & tree.live[np.uint64(base + node)]
-            )
-            mask &= (-1 << max(low - child, 0)) & ((2 << min(high - child, NODE)) - 1)
+            mask = meeting_mask(pointer(tree.nodes, (base + node) * 4 * NODE), bounds) & tree.live[base + node]
+            if is_part:
+                mask &= (-1 << max(low - child, 0)) & ((2 << min(high - child, NODE)) - 1)
             to, end = end, end + bit_count(mask)
             while True:
                 for step in range(AT_ONCE):
-                    found[np.uint64(to + step)] = child + lowest_bit(mask)
+                    found[to + step] = child + lowest_bit(mask)
                     mask &= mask - 1
                 to += AT_ONCE
                 if not mask:
@@ -227,14 +227,14 @@ def search(tree: Tree, bounds: Bounds, start: int, stop: int, found: Ints) -> tu
 
 @helper
 def is_live(tree: Tree, position: int) -> bool:
-    return bool((tree.live[np.uint64(position >> _NODE_BITS)] >> (position & (NODE - 1))) & 1)
+    return bool((tree.live[position >> _NODE_BITS] >> (position & (NODE - 1))) & 1)
 
 
 @helper
 def remove(tree: Tree, position: int) -> None:
     """Hide a box from searches, and with it each node that it leaves empty."""
     for level in range(len(tree.levels) - 1):
-        node = np.uint64(tree.levels[level] + (position >> _NODE_BITS))
+        node = tree.levels[level] + (position >> _NODE_BITS)
         tree.live[node] &= ~(1 << (position & (NODE - 1)))
         if tree.live[node]:
             break
@@ -244,4 +244,4 @@ def remove(tree: Tree, position: int) -> None:
 @helper
 def remove_if(condition: bool, tree: Tree, position: int) -> None:
     """Without a branch. A leaf that this leaves empty is still visited, until `remove` is called for a box of it."""
-    tree.live[np.uint64(position >> _NODE_BITS)] &= ~(condition << (position & (NODE - 1)))
+    tree.live[position >> _NODE_BITS] &= ~(condition << (position & (NODE - 1)))

@@ -8,7 +8,7 @@ import numpy as np
 from numba import config, cuda
 
 from rotiou.geometry.kinds import SHAPES, Shape
-from rotiou.geometry.reading import RAW_FIELDS, READERS, gather_row
+from rotiou.geometry.reading import IMAGE_SIZE, RAW_FIELDS, READERS, gather_row
 from rotiou.geometry.scalars import rounded_product
 from rotiou.geometry.shapes import store
 from rotiou.geometry.steps import Step
@@ -50,7 +50,8 @@ def prepare_kernel(reader: str) -> Any:
         for field in range(8):
             row[field] = rows[index, min(field, width - 1)]
         at = 4 + 2 * index if len(reading) > 6 else 4
-        gather_row(row, 0, width, (reading[at], reading[at + 1]), reading, raw, 0, 1)
+        gather_row(row, 0, width, reading[2] != 0.0, raw, 0, 1)
+        raw[IMAGE_SIZE], raw[IMAGE_SIZE + 1] = reading[at], reading[at + 1]
         box = read(raw, 0, 1, reading, False)
         store(box, out, index, count)
         if box.unit < 0.0:

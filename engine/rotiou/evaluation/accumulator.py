@@ -23,7 +23,7 @@ def _find_steps(marks: Ints, weights: Ints, size: int, steps: Records) -> int:
     for at in range(len(marks)):
         hit = marks[at, HIT] >> size * LANE_BITS & EVERY_THRESHOLD
         void = marks[at, VOID] >> size * LANE_BITS & EVERY_THRESHOLD
-        step, weight = steps[np.uint64(count)], weights[at] if len(weights) else 1
+        step, weight = steps[count], weights[at] if len(weights) else 1
         step.hit, step.void, step.weight, step.false, step.place = hit, void, weight, false, at
         count += (hit | void != 0) & (void != EVERY_THRESHOLD) & (weight > 0)
         false += weight * (hit | void == 0)
@@ -35,13 +35,13 @@ def _envelope(steps: Records, level: int, points: Records) -> int:
     """Fills a point for each hit at one threshold, and returns how many."""
     count = hits = counted = 0
     for step in steps:
-        is_hit, point = step.hit >> level & 1, points[np.uint64(count)]
+        is_hit, point = step.hit >> level & 1, points[count]
         hits, counted = hits + step.weight * is_hit, counted + step.weight * (step.void >> level & 1 ^ 1)
         point.found, point.precision, point.place = hits, counted + step.false, step.place
         count += is_hit
     best = 0.0
     for at in range(count - 1, -1, -1):
-        point = points[np.uint64(at)]
+        point = points[at]
         point.precision = best = greater(best, point.found / point.precision)
     return count
 

@@ -59,7 +59,7 @@ def _sum_up(ranked: Ints, label: Ints, scores: Floats, outcomes: Records, truths
         tallies[at].truths, truth_count = truths[at], truth_count + truths[at]
     tallies[-1].truths = truth_count
     for own_label in label:
-        starts[np.uint64(own_label + 2)] += 1
+        starts[own_label + 2] += 1
     for at in range(2, len(starts)):
         starts[at] += starts[at - 1]
     shapes, marks, strays = np.empty(count, np.int64), np.empty((count, 2), np.int64), np.empty(count, np.int64)
@@ -67,8 +67,8 @@ def _sum_up(ranked: Ints, label: Ints, scores: Floats, outcomes: Records, truths
     types, firsts = np.zeros((label_count, MATCHED + 1), np.int64), np.full((truth_count + 1, MATCHED + 1), count)
     places, stray_count = starts[1:], 0
     for rank in range(count):
-        shape, own, row = ranked[rank], outcomes[rank], np.uint64(label[rank])
-        to = np.uint64(places[row])
+        shape, own, row = ranked[rank], outcomes[rank], label[rank]
+        to = places[row]
         places[row] += 1
         shapes[to], marks[to, HIT], marks[to, VOID] = shape, own.hit, own.void
         if own.void & 1:
@@ -77,10 +77,10 @@ def _sum_up(ranked: Ints, label: Ints, scores: Floats, outcomes: Records, truths
         has_scores &= not math.isnan(score)
         _count(tallies[row], score, is_hit)
         _count(tallies[label_count], score, is_hit)
-        type, truth = np.uint64(max(own.error, MATCHED * is_hit)), np.uint64(own.truth + 1)
+        type, truth = max(own.error, MATCHED * is_hit), own.truth + 1
         types[row, type] += 1
         firsts[truth, type] = min(firsts[truth, type], rank)
-        strays[np.uint64(stray_count)] = shape
+        strays[stray_count] = shape
         stray_count += (is_hit | own.near) ^ 1
     for tally in tallies:
         _try_cut(tally)

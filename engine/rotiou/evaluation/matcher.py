@@ -65,7 +65,7 @@ def _candidates(run: Run, rule: _Rule, ranks: Ints, outcomes: Records) -> Ints:
     for at, edge in enumerate(run.edges):
         truth, detection = run.shapes[edge.u], run.shapes[edge.v]
         is_open = (outcomes[detection.source].void == 0) & (not (truth.ignore and rule.flagged == REGION))
-        edges[np.uint64(count)], keys[np.uint64(count)] = at, ranks[detection.source]
+        edges[count], keys[count] = at, ranks[detection.source]
         count += (truth.label == detection.label) & is_open & (_overlap(run, edge, rule) > rule.floors[0])
     order = rising_by_digits(keys[:count])
     for at in range(count):
@@ -92,15 +92,15 @@ def _match(run: Run, rule: _Rule, edges: Ints, taken: Ints, offsets: Ints, numbe
     not."""
     start = 0
     for stop in range(1, len(edges) + 1):
-        first = run.edges[np.uint64(edges[start])]
-        if stop < len(edges) and run.edges[np.uint64(edges[stop])].v == first.v:
+        first = run.edges[edges[start]]
+        if stop < len(edges) and run.edges[edges[stop]].v == first.v:
             continue
         own, offset = outcomes[run.shapes[first.v].source], offsets[run.shapes[first.v].annotation]
         hit = settled = 0
         for must_count in True, False:
             for at in range(start, start + 1 if rule.choice == BEST else stop):
-                edge = run.edges[np.uint64(edges[at])]
-                truth, row = run.shapes[edge.u], np.uint64(offset + edge.u)
+                edge = run.edges[edges[at]]
+                truth, row = run.shapes[edge.u], offset + edge.u
                 counts = 0 if truth.ignore else _LANES[outcomes[truth.source].sizes]
                 won = _reached(run, edge, rule) & ~(settled | taken[row]) & (counts if must_count else ~counts)
                 taken[row] |= 0 if truth.ignore else won

@@ -63,7 +63,6 @@ def _two_edges(block: Pointer, lane: int, scale: float, f: Edge) -> float:
 @helper
 def _between_blocks(lower: Pointer, scale: float, upper: Pointer, shift: Point) -> float:
     """Twice the signed area where the edges of `upper` are above those of `lower`."""
-    use_whole_vectors()
     sums = on_stack(BLOCK)
     for lane in range(BLOCK):
         f = _shifted_edge(upper, lane, shift)
@@ -77,6 +76,7 @@ def _between_blocks(lower: Pointer, scale: float, upper: Pointer, shift: Point) 
 @routine
 def sweep(a: Pointer, blocks_a: int, scale: float, b: Pointer, blocks_b: int, shift: Point) -> float:
     """The integral of the product of two winding numbers: of the edges `a` scaled, and of `b` shifted."""
+    use_whole_vectors()
     spans_a, spans_b = moved(a, blocks_a * BLOCK_SIZE), moved(b, blocks_b * BLOCK_SIZE)
     total, next_a, next_b = 0.0, 0, 0
     while next_a < blocks_a and next_b < blocks_b:

@@ -29,7 +29,7 @@ CENTRE, TWO_CORNERS, TOP_LEFT, PIVOT, FOUR_CORNERS, RINGS = 0.0, 1.0, 2.0, 3.0, 
 OUT_OF_RANGE, NEGATIVE_SIZE, CROSSED = -1.0, -2.0, -3.0
 # Faults that only polygons have.
 TOO_FEW_CORNERS, TOO_INTRICATE, TOO_TANGLED = -4.0, -5.0, -6.0
-RAW_FIELDS = 10
+IMAGE_SIZE, RAW_FIELDS = 8, 10
 LARGEST = 1e300
 # A crossing this small beside the quad's size squared is rounding in corners that lie in line.
 _LEAST_CROSSING = 1e-12
@@ -43,15 +43,19 @@ class Rule(NamedTuple):
 
 
 @scalar
-def gather_row(row: Any, at: int, width: int, size: Point, rule: Any, raw: Any, to: int, step: int) -> None:
+def gather_row(row: Any, at: int, width: int, degrees: bool, raw: Any, to: int, step: int) -> None:
     """Lay out for a reader the `width` numbers at `row[at]`."""
     raw[to], raw[to + step], raw[to + 2 * step], raw[to + 3 * step] = row[at], row[at + 1], row[at + 2], row[at + 3]
     if width == 8:
         for field in range(4, 8):
             raw[to + field * step] = row[at + field]
     else:
-        raw[to + 4 * step] = tame_angle(row[at + 4], rule[2] != 0.0) if width == 5 else 0.0
-    raw[to + 8 * step], raw[to + 9 * step] = size
+        raw[to + 4 * step] = tame_angle(row[at + 4], degrees) if width == 5 else 0.0
+
+
+@scalar
+def _image_size(raw: Any, at: int, step: int) -> Point:
+    return raw[at + IMAGE_SIZE * step], raw[at + (IMAGE_SIZE + 1) * step]
 
 
 @scalar
@@ -72,7 +76,7 @@ def _in_range(x: float, y: float) -> bool:
 def read_rectangle(raw: Any, at: int, step: int, rule: Any, in_pixels: bool) -> Rectangle:
     layout, whole, degrees, sign = rule[0], 1.0 if in_pixels else rule[1], rule[2], rule[3]
     x, y, w, h, angle = raw[at], raw[at + step], raw[at + 2 * step], raw[at + 3 * step], raw[at + 4 * step]
-    width, height = (1.0, 1.0) if in_pixels else (raw[at + 8 * step], raw[at + 9 * step])
+    width, height = (1.0, 1.0) if in_pixels else _image_size(raw, at, step)
     w, h = (w - x, h - y) if layout == TWO_CORNERS else (w, h)
     negative = ((w < 0.0) | (h < 0.0)) & (layout != PIVOT)
     w, h = w * width * (0.5 / whole), h * height * (0.5 / whole)
@@ -136,7 +140,7 @@ def _length(p: Point) -> float:
 
 @scalar
 def read_quad(raw: Any, at: int, step: int, rule: Any, in_pixels: bool) -> Quad:
-    width, height = (1.0, 1.0) if in_pixels else (raw[at + 8 * step], raw[at + 9 * step])
+    width, height = (1.0, 1.0) if in_pixels else _image_size(raw, at, step)
     p0, p1, p2, p3 = _canonical(
         (raw[at], raw[at + step]),
         (raw[at + 2 * step], raw[at + 3 * step]),

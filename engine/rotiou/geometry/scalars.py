@@ -100,7 +100,7 @@ def _series(c: tuple[float, ...], z: float) -> float:
 @scalar
 def tame_angle(angle: float, degrees: bool) -> float:
     """The same direction, near enough to 0 for `cos_sin`. This branches, so it runs before the vector loop."""
-    if not _LARGEST_PLAIN_ANGLE < abs(angle) < math.inf:
+    if abs(angle) <= _LARGEST_PLAIN_ANGLE or not abs(angle) < math.inf:
         return angle
     if not degrees:
         return math.atan2(math.sin(angle), math.cos(angle))

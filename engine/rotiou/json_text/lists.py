@@ -12,9 +12,9 @@ _NONE_YET, _UNEVEN = -1, 0
 
 @helper
 def _follows_key(text: Text, at: int) -> bool:
-    while at > 1 and text[np.uint64(at - 1)] <= _SPACE:
+    while at > 1 and text[at - 1] <= _SPACE:
         at -= 1
-    return at > 0 and text[np.uint64(at - 1)] == _COLON
+    return at > 0 and text[at - 1] == _COLON
 
 
 @kernel

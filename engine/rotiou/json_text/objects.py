@@ -28,10 +28,10 @@ def _find_items(text: Text, starts: Ints) -> None:
     at, depth, starts[0] = 1, 0, 1
     for item in range(1, len(starts)):
         while True:
-            byte, at = text[np.uint64(at)], at + 1
+            byte, at = text[at], at + 1
             if byte == _QUOTE:
-                while text[np.uint64(at)] != _QUOTE:
-                    at += 1 + (text[np.uint64(at)] == _ESCAPE)
+                while text[at] != _QUOTE:
+                    at += 1 + (text[at] == _ESCAPE)
                 at += 1
             elif byte == _OPEN_LIST:
                 depth += 1
@@ -44,10 +44,10 @@ def _find_items(text: Text, starts: Ints) -> None:
 
 @helper
 def _add_item(text: Text, starts: Ints, item: int, out: Text, to: int, follower: int) -> int:
-    start, length = starts[np.uint64(item)], starts[np.uint64(item + 1)] - starts[np.uint64(item)]
+    start, length = starts[item], starts[item + 1] - starts[item]
     for done in range(0, length, BLOCK):
         copy_block(text, start + done, out, to + done)
-    out[np.uint64(to + length - 1)] = follower
+    out[to + length - 1] = follower
     return to + length  # type: ignore[no-any-return]
 
 
@@ -60,19 +60,19 @@ def _write(text: Text, item_count: int, items: Ints, fields: Ints, counts: Ints)
     starts, size = np.empty(item_count + 1, np.int64), 0
     _find_items(text, starts)
     for item in items:
-        size += starts[np.uint64(item + 1)] - starts[np.uint64(item)]
+        size += starts[item + 1] - starts[item]
     out, to = np.empty(size + len(counts) * (starts[len(fields)] + 2 * len(fields) + 2) + BLOCK, np.uint8), 0
     for count in counts:
         out[to], to = _OPEN_OBJECT, to + 1
         for field in range(len(fields)):
             first, is_list = fields[field, 0], fields[field, 1]
             to = _add_item(text, starts, field, out, to, _COLON)
-            out[np.uint64(to)], to = _OPEN_LIST, to + is_list
+            out[to], to = _OPEN_LIST, to + is_list
             fields[field, 0] += count if is_list else 1
             for entry in range(first, fields[field, 0]):
-                to = _add_item(text, starts, items[np.uint64(entry)], out, to, _COMMA)
+                to = _add_item(text, starts, items[entry], out, to, _COMMA)
             if is_list:
-                out[np.uint64(to - 1)], out[np.uint64(to)], to = _CLOSE_LIST, _COMMA, to + 1
+                out[to - 1], out[to], to = _CLOSE_LIST, _COMMA, to + 1
         out[to - 1], out[to], to = _CLOSE_OBJECT, _COMMA, to + 1
     return out[: max(to - 1, 0)]
 

@@ -23,13 +23,13 @@ def _find_cells(bits: Ints, cells: Ints) -> int:
         if start < whole:
             any_bits = 0
             for step in range(_STEP):
-                any_bits |= bits[np.uint64(start + step)]
+                any_bits |= bits[start + step]
             if not any_bits:
                 continue
         if count + _STEP > len(cells):
             return -1
         for at in range(start, min(start + _STEP, len(bits))):
-            cells[np.uint64(count)], count = at, count + (bits[np.uint64(at)] != 0)
+            cells[count], count = at, count + (bits[at] != 0)
     return count
 
 

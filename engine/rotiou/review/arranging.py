@@ -128,7 +128,7 @@ def arranged(
     (first_annotation, first_shape, labeler), (label, ignore, traits) = nesting, columns
     keys = np.empty(len(label) if by_content else 0, np.int64)
     for shape in range(len(keys)):
-        keys[shape] = _mixed(traits[shape].fingerprint, 2 * label_keys[np.uint64(label[shape])] + ignore[shape])
+        keys[shape] = _mixed(traits[shape].fingerprint, 2 * label_keys[label[shape]] + ignore[shape])
     in_order, by_key, tied = _content_order(first_annotation, first_shape, labeler, gold, keys, id_keys)
     images, annotations = np.empty(len(first_annotation) - 1, IMAGE), np.zeros(len(labeler) + 1, ANNOTATION)
     shapes, count, comparisons = np.empty(len(label), SHAPE), 0, 0
@@ -148,7 +148,7 @@ def arranged(
             comparisons += annotation.earlier
             begin, end = first_shape[given] - first_shape[0], first_shape[given + 1] - first_shape[0]
             for at in range(begin, end):
-                shape, source = shapes[count], np.uint64(by_key[at] if by_content else at)
+                shape, source = shapes[count], by_key[at] if by_content else at
                 shape.source, shape.place, shape.annotation = source, np.int64(source) - begin, first + place
                 shape.label, shape.ignore = label[source], ignore[source]
                 shape.size, shape.angle, shape.tilt = traits[source].size, traits[source].angle, traits[source].tilt

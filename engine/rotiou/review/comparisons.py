@@ -55,19 +55,19 @@ def by_comparison(run: Run, thresholds: Floats) -> Comparisons:
         later = run.annotations[second]
         place = later.first_comparison + first - run.images[later.image].first_annotation
         places[at] = count if first == second else place
-        starts[np.uint64(places[at] + 1)] += 1
+        starts[places[at] + 1] += 1
     total = 0
     for at in range(1, len(starts)):
         starts[at], total = total, total + starts[at]
     edges = np.empty(len(run.edges), EDGE)
     for at, edge in enumerate(run.edges):
-        edges[np.uint64(starts[np.uint64(places[at] + 1)])] = edge
-        starts[np.uint64(places[at] + 1)] += 1
+        edges[starts[places[at] + 1]] = edge
+        starts[places[at] + 1] += 1
     slot, slot_count = np.full(len(run.shapes), -1), 0
     for comparison in range(count):
         first_slot = slot_count
         for at in range(starts[comparison], starts[comparison + 1]):
-            edge = edges[np.uint64(at)]
+            edge = edges[at]
             for shape in edge.u, edge.v:
                 is_new = slot[shape] < first_slot
                 slot[shape] = slot_count if is_new else slot[shape]
@@ -81,7 +81,7 @@ def _best_of(compared: Comparisons, candidates: Ints, max_work: int) -> tuple[Fl
     count = len(candidates)
     left, right, weights = np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count)
     for at in range(count):
-        edge = compared.edges[np.uint64(candidates[at])]
+        edge = compared.edges[candidates[at]]
         left[at], right[at], weights[at] = edge.u_slot, edge.v_slot, edge.iou
     return best_matching(left, right, weights, compared.slot_count, max_work)
 
@@ -115,7 +115,7 @@ def pair_up(run: Run, compared: Comparisons, max_work: int) -> int:
             chosen, done = _best_of(compared, candidates[:count], max_work - work)
             work += done
             for at in range(count):
-                edge = edges[np.uint64(candidates[at])]
+                edge = edges[candidates[at]]
                 if chosen[at]:
                     edge.kind, taken[edge.u_slot], taken[edge.v_slot] = kind, True, True
     return work
@@ -142,7 +142,7 @@ def match_at_each_threshold(run: Run, compared: Comparisons, max_work: int) -> t
             degree[slot] += eligible & (degree[slot] < 2)
     # First by the highest threshold that each reaches, and then summed downward.
     for at in range(count):
-        edge = edges[np.uint64(candidates[at])]
+        edge = edges[candidates[at]]
         if degree[edge.u_slot] + degree[edge.v_slot] > 2:
             candidates[contested], contested = candidates[at], contested + 1
             continue

@@ -39,16 +39,16 @@ def _join(run: Run, rings: _Rings, edge: Records) -> bool:
     for start in first, second:
         shape = start
         while True:
-            annotation = run.shapes[np.uint64(shape)].annotation
+            annotation = run.shapes[shape].annotation
             clash |= marks[annotation] == marks[-2]
-            marks[annotation], shape = marks[-2], following[np.uint64(shape)]
+            marks[annotation], shape = marks[-2], following[shape]
             marks[-1] += 1
             if shape == start:
                 break
     if not clash:
         shape = second
-        while head[np.uint64(shape)] == second:
-            head[np.uint64(shape)], shape = first, following[np.uint64(shape)]
+        while head[shape] == second:
+            head[shape], shape = first, following[shape]
         following[first], following[second] = following[second], following[first]
     return not clash
 
@@ -72,7 +72,7 @@ def _join_closest_first(run: Run, rings: _Rings, edges: Records, links: Ints, bo
 def _objects(head: Ints) -> Objects:
     of_shape, count = np.empty(len(head), np.int64), 0
     for shape in range(len(head)):
-        of_shape[shape] = count if head[shape] == shape else of_shape[np.uint64(head[shape])]
+        of_shape[shape] = count if head[shape] == shape else of_shape[head[shape]]
         count += head[shape] == shape
     members, starts = group_by(of_shape, count)
     return Objects(of_shape, members, starts)
@@ -133,7 +133,7 @@ def roll_call(run: Run, objects: Objects, abstained: tuple[Ints, Ints], index: i
     """How many labelers could have drawn an object. `present` gets its index for each who drew or flagged it."""
     viewers = run.images[_image_of(run, objects.members[objects.starts[index]])].viewers + 0
     for at in range(objects.starts[index], objects.starts[index + 1]):
-        present[run.shapes[np.uint64(objects.members[np.uint64(at)])].annotation] = index
+        present[run.shapes[objects.members[at]].annotation] = index
     flaggers, starts = abstained
     for at in range(starts[index], starts[index + 1]):
         viewers -= present[flaggers[at]] != index
@@ -147,14 +147,14 @@ def plurality(objects: Objects, index: int, values: Ints, counts: Ints) -> tuple
     tied; how many there are; and how many ordered pairs of them are equal. `counts` is zeros, by value."""
     winner, most, tied, total, equal_pairs = -1, 0, False, 0, 0
     for at in range(objects.starts[index], objects.starts[index + 1]):
-        value = values[np.uint64(objects.members[np.uint64(at)])]
+        value = values[objects.members[at]]
         if value >= 0:
-            held = counts[np.uint64(value)] + 1
-            counts[np.uint64(value)], total, equal_pairs = held, total + 1, equal_pairs + 2 * (held - 1)
+            held = counts[value] + 1
+            counts[value], total, equal_pairs = held, total + 1, equal_pairs + 2 * (held - 1)
             if held >= most:
                 winner, most, tied = min(value, winner) if held == most else value, held, held == most
     for at in range(objects.starts[index], objects.starts[index + 1]):
-        counts[np.uint64(max(values[np.uint64(objects.members[np.uint64(at)])], 0))] = 0
+        counts[max(values[objects.members[at]], 0)] = 0
     return winner, most, tied, total, equal_pairs
 
 

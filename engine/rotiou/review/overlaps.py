@@ -6,8 +6,9 @@ import numpy as np
 
 from rotiou.cpu.culling import GATHER_WORK
 from rotiou.cpu.dense import prepare_rows
+from rotiou.cpu.gathering import copy_box, gather_listed
 from rotiou.cpu.intrinsics import on_stack, pointer
-from rotiou.cpu.loops import RUN, RUN_SIZE, copy_box, run_loop
+from rotiou.cpu.loops import RUN, RUN_SIZE, WAITING, run_loop
 from rotiou.cpu.measures import bounds_of, core_of
 from rotiou.cpu.polygon_work import found_edge_work
 from rotiou.cpu.tree import AT_ONCE, Tree, search, search_space, tree_over
@@ -24,8 +25,6 @@ COMPARISON_VALUES, EDGE_VALUES = 16, 3
 _COMPARISON_WORK = 20
 # The positions in the tree among which an annotation's shapes search, and the share of a shape that a find must cover.
 _SPAN = record(start=np.int64, stop=np.int64, floor=float)
-# Pairs that are found before they are scored: whole runs, for the most part, that are still in the cache.
-_WAITING = 4 * RUN
 
 
 # A run's part of the table: its nesting, its shapes' columns, their prepared rows, a key for each label, their
@@ -72,26 +71,25 @@ def _alike(p: Bounds, q: Bounds, tolerance: float) -> bool:
 @helper
 def _keep_scored(scene: _Scene, rule: _Search, edges: Records, count: int, stop: int) -> int:
     """Score edges[count:stop], which hold positions in the tree. Keep those that matter, and return the new count."""
-    run_u, run_v, values, fields = on_stack(RUN_SIZE), on_stack(RUN_SIZE), on_stack(RUN), scene.boxes.shape[1]
+    run_u, run_v, values = on_stack(RUN_SIZE), on_stack(RUN_SIZE), on_stack(RUN)
     for start in range(count, stop, RUN):
         lanes = min(RUN, stop - start)
         for lane in range(lanes):
-            edge = edges[np.uint64(start + lane)]
+            edge = edges[start + lane]
             one, other = scene.tree.order[edge.u], scene.tree.order[edge.v]
-            u, v = min(one, other), max(one, other)
-            edge.u, edge.v = u, v
-            copy_box(pointer(scene.boxes, 0), u * fields, 1, run_u, lane, RUN, fields)
-            copy_box(pointer(scene.boxes, 0), v * fields, 1, run_v, lane, RUN, fields)
+            edge.u, edge.v = min(one, other), max(one, other)
+        gather_listed(scene.boxes, edges.u, start, lanes, run_u)
+        gather_listed(scene.boxes, edges.v, start, lanes, run_v)
         run_loop(rule.overlap_loop, run_u, run_v, values, lanes, 0)
         for lane in range(lanes):
-            waiting, iou = edges[np.uint64(start + lane)], values[lane]
+            waiting, iou = edges[start + lane], values[lane]
             u, v, covers, close = waiting.u, waiting.v, False, False
             if scene.shapes[u].ignore != scene.shapes[v].ignore and iou > 0.0:
                 flagged, other = (u, v) if scene.shapes[u].ignore else (v, u)
                 covers = share_inside(iou, scene.shapes[other].size, scene.shapes[flagged].size) > 0.5 - TOLERANCE
             if rule.tolerance > 0.0:
                 close = _alike(bounds_of(scene.boxes, u), bounds_of(scene.boxes, v), rule.tolerance)
-            edge = edges[np.uint64(count)]
+            edge = edges[count]
             edge.u, edge.v, edge.iou, edge.close, edge.covers, edge.kind = u, v, iou, close, covers, UNPAIRED
             count += (iou > rule.floor) | covers | close
     return count
@@ -104,8 +102,8 @@ def _search_on(scene: _Scene, rule: _Search, found: Ints, edges: Records, state:
     position, count, work = state[0], state[1], state[2]
     waiting = count
     while position < len(boxes):
-        own = tree.order[np.uint64(position)]
-        span = scene.spans[scene.shapes[np.uint64(own)].annotation]
+        own = tree.order[position]
+        span = scene.spans[scene.shapes[own].annotation]
         start = max(position + 1, span.start)
         if start >= span.stop:
             position += 1
@@ -121,12 +119,12 @@ def _search_on(scene: _Scene, rule: _Search, found: Ints, edges: Records, state:
         at, to, waiting, position = begin, waiting, waiting + end - begin, position + 1
         while True:
             for step in range(AT_ONCE):
-                edge = edges[np.uint64(to + step)]
-                edge.u, edge.v = position - 1, found[np.uint64(at + step)]
+                edge = edges[to + step]
+                edge.u, edge.v = position - 1, found[at + step]
             at, to = at + AT_ONCE, to + AT_ONCE
             if at >= end:
                 break
-        if waiting - count >= _WAITING:
+        if waiting - count >= WAITING:
             waiting = count = _keep_scored(scene, rule, edges, count, waiting)
     state[0], state[1], state[2] = position, _keep_scored(scene, rule, edges, count, waiting), work
 

@@ -102,7 +102,7 @@ def sum_differences(
         paired = turned = log_size = turn = across = down = x = y = 0.0
         squares = 0.0, 0.0, 0.0, 0.0
         for index in range(compared.starts[at], compared.starts[at + 1]):
-            edge = compared.edges[np.uint64(index)]
+            edge = compared.edges[index]
             if edge.kind < MATCH:
                 continue
             u, v = run.shapes[edge.u], run.shapes[edge.v]
@@ -115,7 +115,7 @@ def sum_differences(
             paired, turned, x, y = paired + 1, turned + has_angles, x + dx, y + dy
             log_size, turn, across, down = log_size + a, turn + gap, across + b, down + c
             squares = squares[0] + a * a, squares[1] + gap * gap, squares[2] + b * b, squares[3] + c * c
-        sign, row = 1.0 - 2.0 * (one.first_labeler > one.second_labeler), np.uint64(places[at])
+        sign, row = 1.0 - 2.0 * (one.first_labeler > one.second_labeler), places[at]
         own = paired, turned, sign * log_size, sign * turn, sign * across, sign * down, sign * x, sign * y, *squares
         for column in range(DIFFERENCES):
             sums[row, column] += exact(own[column])

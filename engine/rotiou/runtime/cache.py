@@ -39,7 +39,8 @@ def _folder() -> Path:
     root = Path(os.environ.get("ROTIOU_CACHE_DIR") or Path(user_cache, "rotiou"))
     names = "CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "OPT", "LOOP_VECTORIZE", "BOUNDSCHECK"
     options = [repr(getattr(numba.config, name)) for name in names]
-    ours = [_file_digest(Path(__file__).with_name(name)) for name in ("cache.py", "compiling.py", "pointers.py")]
+    compiler = "cache", "compiling", "indices", "linking", "pointers"
+    ours = [_file_digest(Path(__file__).with_stem(name)) for name in compiler]
     versions = sys.version, numba.__version__, np.__version__
     return root / _digest(versions, llvmlite.binding.get_host_cpu_name(), options, ours)
 

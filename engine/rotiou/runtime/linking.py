@@ -1,19 +1,53 @@
 """Compiles the inner steps of kernels only as far as linking needs.
 
-Numba optimises every function, makes machine code for it, and then does both again for each caller that it is linked
-into. For steps that only kernels call, all but the last time is wasted.
+Numba optimises every function, its own included, makes machine code for it, and then does both again for each caller
+that it is linked into. For what only kernels call, all but the last time is wasted.
 """
 
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
+import llvmlite.binding as llvm
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.targetconfig import ConfigStack
+from numba.core.typed_passes import NopythonTypeInference
+
+from rotiou.runtime.collector import collector_paused
+from rotiou.runtime.indices import UnsignedIndices
 
 
-class _UnoptimisedLibrary(JITCodeLibrary):  # type: ignore[misc]
+class _EntryLibrary(JITCodeLibrary):  # type: ignore[misc]
+    def add_ir_module(self, module: Any) -> None:
+        # Microcode against Downfall makes a gather ten times as slow on many of Intel's processors.
+        if module.triple.startswith("x86_64"):
+            features = ",".join(filter(None, (self._codegen._tm_features, "+prefer-no-gather", "+prefer-no-scatter")))
+            for function in module.functions:
+                # llvmlite's own `add` takes only the attributes that it knows.
+                set.add(function.attributes, f'"target-features"="{features}"')
+        super().add_ir_module(module)
+
+    def _optimize_functions(self, module: Any) -> None:
+        """Only enough to make it small. The kernel that it ends up in gets all of the passes."""
+        module.data_layout = self._codegen._data_layout
+        builder, passes = self._codegen._pass_builder(), llvm.create_new_function_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_simplify_cfg_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_refprune_pass()
+        for function in module.functions:
+            if not function.is_declaration:
+                passes.run(function, builder)
+
+
+class _StepLibrary(_EntryLibrary):
     # Numba would write the function's environment into its machine code.
     codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def add_ir_module(self, module: Any) -> None:
+        if module.name != "cfunc_wrapper":
+            super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None:
         pass
@@ -26,7 +60,29 @@ class _UnoptimisedLibrary(JITCodeLibrary):  # type: ignore[misc]
         return 0
 
 
-class LinkOnly(Compiler):  # type: ignore[misc]
+class Step(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        # Numba compiles a callee again for each set of its caller's options, even those that do not pass on to it.
+        seen = ConfigStack().top()
+        seen.release_gil, seen.no_cpython_wrapper, seen.no_cfunc_wrapper, seen.no_compile = False, True, False, False
+        seen.forceinline = not seen.nrt
+        (passes,) = super().define_pipelines()
+        passes.add_pass_after(UnsignedIndices, NopythonTypeInference)
+        passes.finalize()
+        return [passes]
+
+
+class Entry(Step):
+    """For what Python calls, or a kernel by its address. All that is compiled on the way is only linked into it."""
+
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = _UnoptimisedLibrary(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
+        codegen = self.state.targetctx.codegen()
+        self.state.library = _EntryLibrary(codegen, function.__qualname__)
+        self.state.library.enable_object_caching()
+        # Numba holds its compiler's lock, so no other program's function is compiled meanwhile.
+        codegen.create_library = partial(_StepLibrary, codegen)
+        try:
+            with collector_paused():
+                return super().compile_extra(function)
+        finally:
+            del codegen.create_library
