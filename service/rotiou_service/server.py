@@ -1,5 +1,6 @@
 """`rotiou serve`: reads the settings, takes the port, and hands over to the supervisor."""
 
+import gc
 import os
 import signal
 import socket
@@ -36,7 +37,10 @@ def serve(host: str | None = None, port: int | None = None) -> int:
     # A container's first process has no default action.
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: os._exit(0))
-    # Imported here, so that a wrong setting is reported at once.
+    # Imported here, so that a wrong setting is reported at once. Imports leave the collector nothing to find.
+    gc.disable()
     from rotiou_service.runtime.supervisor import Supervisor
 
+    gc.freeze()
+    gc.enable()
     return Supervisor(settings, listeners).run()

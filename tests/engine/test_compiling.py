@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 
 import rotiou
-from rotiou.cpu import join, loops
+from rotiou.cpu import loops
 from rotiou.cpu.gathering import gather_range
-from rotiou.cpu.intrinsics import LANES, pointer
+from rotiou.cpu.intrinsics import LANES, on_stack, pointer
 from rotiou.geometry.reading import READERS
 from rotiou.geometry.steps import overlap_step, penalty_step
-from rotiou.runtime.compiling import kernel
+from rotiou.runtime.compiling import compile_loop, kernel
 from rotiou.runtime.pointers import CHECKED
 
 # Products of several doubles at once: x86, then Arm's NEON in both syntaxes, and SVE.
@@ -36,15 +36,11 @@ STEPS = [
 ]
 
 
-def assembly_of(library):
-    # What is cached keeps no assembly, but it does keep the optimised module that its machine code came from.
-    return library.codegen._tm.emit_assembly(library._get_module_for_linking().clone())
-
-
-def assert_vectorised(address):
+def assert_vectorised(loop):
     if CHECKED:
         pytest.skip("checks of bounds keep loops scalar")
-    assembly = assembly_of(next(loop for loop in loops._compiled if loop.address == address)._library)
+    # What is cached keeps no assembly.
+    assembly = compile_loop(loop, "inspected", cached=False)._library.get_asm_str()
     # Scalar code remains for the remainder and for what is worked out once a row.
     assert len(PACKED.findall(assembly)) > len(SCALAR.findall(assembly)) / 4
 
@@ -52,22 +48,27 @@ def assert_vectorised(address):
 @pytest.mark.parametrize("broadcast", [False, True])
 @pytest.mark.parametrize(("shape", "step"), STEPS)
 def test_pair_loops_are_vector_code(shape, step, broadcast):
-    assert_vectorised(loops.pair_address(shape, step, broadcast))
+    assert_vectorised(loops.pair_loop(shape, step, broadcast))
 
 
 def test_blocks_of_edges_are_compared_in_vector_code():
-    assert_vectorised(loops.pair_address("polygon", overlap_step("polygon"), True))
+    assert_vectorised(loops.pair_loop("polygon", overlap_step("polygon"), True))
 
 
 @pytest.mark.parametrize("name", READERS)
 def test_readers_are_vector_code(name):
-    assert_vectorised(loops.reader_address(name))
+    assert_vectorised(loops.reader_loop(name))
 
 
-def test_boxes_are_gathered_without_the_gather_instruction():
-    rotiou.matrix([[10 * at, 0, 5, 5] for at in range(100)], min_value=0, format="xywh")
-    (compiled,) = join._next_piece.overloads.values()
-    assert not re.search(r"\bvp?(gather|scatter)[dq]", assembly_of(compiled.library))
+def test_a_loop_uses_no_gather_instruction():
+    def shuffle(places, values, out, count, flag):
+        taken = on_stack(64)
+        for at in range(count):
+            taken[at] = values[int(places[at])] * places[at]
+        for at in range(count):
+            out[at] = taken[count - at]
+
+    assert not re.search(r"\bvp?(gather|scatter)[dq]", compile_loop(shuffle, "shuffle", False)._library.get_asm_str())
 
 
 @kernel
@@ -143,6 +144,12 @@ def edit(path, old, new):
     assert old in text
     path.write_text(text.replace(old, new, 1))
     os.utime(path, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
+
+
+def test_a_cached_kernel_loads_without_the_rest_of_the_compiler(engine):
+    script = f"{PROBE}import sys; print('numba.np.arraymath' in sys.modules)"
+    environment = os.environ | {"ROTIOU_CACHE_DIR": str(engine / "cache"), "PYTHONPATH": str(engine)}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment).split() == [b"0", b"1", b"False"]
 
 
 def test_an_edit_to_a_file_without_compiled_code_compiles_nothing(engine):

@@ -19,6 +19,7 @@ import llvmlite.binding
 import numba
 import numpy as np
 from numba.core import caching, serialize
+from numba.core.runtime import rtsys
 
 _ENGINE = Path(__file__).parent.parent
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -150,10 +151,17 @@ def _index_key(_: Any, signature: Any, codegen: Any) -> Any:
     return signature, codegen.magic_tuple()
 
 
+def _load_overload(self: Any, signature: Any, context: Any) -> Any:
+    # Numba would first import all that it can compile, and SciPy too. That takes longer than loading every kernel.
+    rtsys.initialize(context)
+    return self._load_overload(signature, context)
+
+
 @cache
 def _cache_class(base: Any) -> Any:
     implementation = type("Implementation", (base._impl_class,), {"_locator_classes": (_NoLocator,)})
-    return type("Cache", (base,), {"_impl_class": implementation, "_index_key": _index_key})
+    on_cpu = {"load_overload": _load_overload} if base is caching.FunctionCache else {}
+    return type("Cache", (base,), {"_impl_class": implementation, "_index_key": _index_key, **on_cpu})
 
 
 def with_cache(compiler: Any, function: Callable[..., Any], base: Any = caching.FunctionCache) -> Any:

@@ -12,7 +12,8 @@ import llvmlite.binding as llvm
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.targetconfig import ConfigStack
-from numba.core.typed_passes import NopythonTypeInference
+from numba.core.typed_passes import NopythonRewrites, NopythonTypeInference
+from numba.core.untyped_passes import InlineClosureLikes
 
 from rotiou.runtime.collector import collector_paused
 from rotiou.runtime.indices import UnsignedIndices
@@ -40,6 +41,12 @@ class _EntryLibrary(JITCodeLibrary):  # type: ignore[misc]
             if not function.is_declaration:
                 passes.run(function, builder)
 
+    def serialize_using_object_code(self) -> Any:
+        """Numba would also keep the source of the code, to link it elsewhere. To call it takes only the names."""
+        names = (function.name for function in self._final_module.functions if not function.is_declaration)
+        outline = llvm.parse_assembly("".join(f'define void @"{name}"() {{ unreachable }}' for name in names))
+        return self.name, "object", (self._get_compiled_object(), outline.as_bitcode())
+
 
 class _StepLibrary(_EntryLibrary):
     # Numba would write the function's environment into its machine code.
@@ -61,12 +68,16 @@ class _StepLibrary(_EntryLibrary):
 
 
 class Step(Compiler):  # type: ignore[misc]
+    """For what only kernels call."""
+
     def define_pipelines(self) -> Any:
         # Numba compiles a callee again for each set of its caller's options, even those that do not pass on to it.
         seen = ConfigStack().top()
         seen.release_gil, seen.no_cpython_wrapper, seen.no_cfunc_wrapper, seen.no_compile = False, True, False, False
         seen.forceinline = not seen.nrt
         (passes,) = super().define_pipelines()
+        # Kernels have no closures, and no arithmetic on whole arrays that would gain from being fused.
+        passes.passes = [one for one in passes.passes if one[0] not in (InlineClosureLikes, NopythonRewrites)]
         passes.add_pass_after(UnsignedIndices, NopythonTypeInference)
         passes.finalize()
         return [passes]

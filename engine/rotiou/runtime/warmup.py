@@ -113,8 +113,8 @@ def warm_up_steps() -> list[Callable[[], None]]:
     return [
         _agree,
         partial(_in_turn, partial(_score, _RECTANGLE), partial(_score, _QUAD), _search, _learn),
-        partial(_in_turn, _vote, _match, _read_and_write, _reshape),
-        partial(_in_turn, _outlines, _fuse, _evaluate),
+        partial(_in_turn, _vote, _evaluate, _match, _read_and_write),
+        partial(_in_turn, _outlines, _fuse, _reshape),
     ]
 
 

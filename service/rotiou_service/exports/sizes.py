@@ -55,6 +55,8 @@ def _unscaled(reading: Reading, images: Images, image_of_work: Ints, is_unknown:
 def stated_sizes(reading: Reading, images: Images) -> tuple[Floats, bool]:
     """Also whether the exports disagree on any, which is noted."""
     default, found, resized = image_size(reading.options) or (0.0, 0.0), [], []
+    if not any(work.size for work in reading.works):
+        return np.full((len(images), 2), default), False
     for image, by_labeler in images.items():
         stated = [work.size for work in chain.from_iterable(by_labeler.values()) if work.size]
         found.append(stated[0] if stated else default)

@@ -74,6 +74,11 @@ class Supervisor:
 
         return processes.fork(child)
 
+    def _wait(self) -> None:
+        """Until the stand-in has made way."""
+        while not self._open[0] and not self._orphaned():
+            time.sleep(_TICK / 4)
+
     def _fill(self, place: int) -> int:
         """The life of a worker or a sidecar."""
         try:
@@ -85,9 +90,9 @@ class Supervisor:
         if place >= self._count:
             self._door.serve(self._settings, self._orphaned)
             return 0
-        while not self._open[0] and not self._orphaned():
-            time.sleep(_TICK / 4)
-        run_worker(self._settings, self._listeners, self._board, place, self._door, device_name, self._orphaned)
+        run_worker(
+            self._settings, self._listeners, self._board, place, self._door, device_name, self._orphaned, self._wait
+        )
         return 0
 
     def _start(self, place: int) -> None:

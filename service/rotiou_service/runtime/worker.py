@@ -77,6 +77,7 @@ def run_worker(
     door: Door | None,
     device_name: str,
     orphaned: Callable[[], bool],
+    wait_for_port: Callable[[], None] = lambda: None,
 ) -> None:
     meter, log = board.meter(slot), AccessLog()
     # One request runs and the next waits at the door, so that a sidecar is not idle during the hand-over.
@@ -100,6 +101,7 @@ def run_worker(
         timeout_graceful_shutdown=settings.shutdown_timeout if door else 1,  # type: ignore[arg-type]
     )
     server = _Server(config, settings, log, orphaned)
+    wait_for_port()
     # uvicorn ends by raising again the signal that stopped it. That must not kill the process before its last replies.
     for number in STOP_SIGNALS:
         signal.signal(number, server.handle_exit)

@@ -22,6 +22,7 @@ from rotiou_service.options import option
 _BATCH = 1 << 16
 # A file can be a thousandth of what it holds.
 _BYTES_A_BOX = 400
+_REPEATING, _TEXT_TYPES = ("image", "labeler", "class", "format"), ("string", "large_string")
 
 
 def _column_names(export: Export, table: Any) -> tuple[str, ...]:
@@ -45,15 +46,26 @@ def _column_names(export: Export, table: Any) -> tuple[str, ...]:
 
 
 @contextmanager
-def _opened(export: Export, file: File) -> Iterator[Any]:
+def _opened(export: Export, file: File, **options: Any) -> Iterator[Any]:
     arrow = import_arrow("files")
     try:
         source = file.on_disk or arrow.BufferReader(file.read())
-        with arrow.parquet.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False) as table:
+        with arrow.parquet.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False, **options) as table:
             yield table
     except (arrow.ArrowException, OSError) as error:
         raise export.error(f"This cannot be read as a table in Parquet: {error!s:.200}") from None
     arrow.default_memory_pool().release_unused()
+
+
+@contextmanager
+def _with_names(export: Export, file: File) -> Iterator[tuple[Any, tuple[str, ...]]]:
+    """The table, and what each of its columns is. Those that repeat a few names stay coded, as the file has them."""
+    with _opened(export, file) as table:
+        names, metadata = _column_names(export, table), table.metadata
+        fields = zip(names, table.schema_arrow, strict=True)
+        coded = [field.name for name, field in fields if name in _REPEATING and field.type in _TEXT_TYPES]
+    with _opened(export, file, metadata=metadata, read_dictionary=coded) as table:
+        yield table, names
 
 
 def count_rows(export: Export, file: File) -> int:
@@ -95,15 +107,15 @@ def _index(export: Export, file: File, table: Any, names: tuple[str, ...]) -> It
 
 def read_images(export: Export, file: File, rows: list[range], images: Container[str]) -> None:
     """Only these images, which lie within these rising rows."""
-    with _opened(export, file) as table:
-        names, works = _column_names(export, table), Works()
+    with _with_names(export, file) as (table, names):
+        works = Works()
         for start, batch in _batches(table, rows):
             add_batch(export, batch, names, works, start, images)
 
 
 def _read(export: Export, file: File) -> None:
-    with _opened(export, file) as table:
-        names, works = _column_names(export, table), Works()
+    with _with_names(export, file) as (table, names):
+        works = Works()
         if export.reading.index is not None:
             export.reading.index += _index(export, file, table, names)
             return

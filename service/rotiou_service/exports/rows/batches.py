@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Container
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -33,10 +34,16 @@ def import_arrow(flag: str) -> Any:
 
 def _coded(column: Any) -> tuple[Ints, list[Any]]:
     """A code for each row, and the values that the codes index."""
-    if hasattr(column, "dictionary"):
-        column = column.dictionary_decode()
-    encoded = column.dictionary_encode("encode")
-    return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+    if not hasattr(column, "dictionary"):
+        column = column.dictionary_encode("encode")
+    elif column.null_count:
+        column = column.dictionary_decode().dictionary_encode("encode")
+    # A file's dictionary also has the values of other batches.
+    codes, is_used = column.indices.to_numpy(), np.zeros(len(column.dictionary), np.bool_)
+    is_used[codes] = True
+    if is_used.all():
+        return codes, column.dictionary.to_pylist()
+    return (np.cumsum(is_used) - 1).take(codes), column.dictionary.filter(is_used).to_pylist()
 
 
 def _floats(column: Any) -> Any:
@@ -51,18 +58,23 @@ def owners_of(export: Export, columns: Columns, works: Works, count: int) -> Any
     images, labelers = list(map(name_of, images)), list(map(name_of, labelers))
     if "" in images or "" in labelers:
         raise export.error("A row does not name its image or its labeler")
-    _, firsts, pair = np.unique(
-        image.astype(np.int64) * len(labelers) + labeler, return_index=True, return_inverse=True
-    )
-    sizes = [_floats(columns[name]) for name in ("image_width", "image_height") if name in columns]
+    keys = image.astype(np.int64) * len(labelers) + labeler
+    # The rows of a work mostly stand together, and only the first of them needs a look.
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    _, firsts, pair = np.unique(keys[starts], return_index=True, return_inverse=True)
+    order = np.argsort(firsts)
+    rows = starts[firsts[order]]
+    sides = [_floats(columns[name])[rows].tolist() for name in ("image_width", "image_height") if name in columns]
+    sizes = map(size_of, *sides, strict=True) if sides[1:] else repeat(None, len(rows))
+    found = []
+    for own_image, own_labeler, size in zip(image[rows].tolist(), labeler[rows].tolist(), sizes, strict=True):
+        key = images[own_image], labelers[own_labeler]
+        if (work := works.get(key)) is None:
+            work = works[key] = export.start(key[0], size, key[1])
+        found.append(work.number)
     numbers = np.empty(len(firsts), np.int32)
-    for at in np.argsort(firsts).tolist():
-        row = firsts[at]
-        key = images[image[row]], labelers[labeler[row]]
-        if key not in works:
-            works[key] = export.start(key[0], size_of(sizes[0][row], sizes[1][row]) if sizes[1:] else None, key[1])
-        numbers[at] = works[key].number
-    return numbers[pair]
+    numbers[order] = found
+    return np.repeat(numbers[pair], np.diff(starts, append=count))
 
 
 def _attributes(columns: Columns) -> dict[str, list[Any]]:
@@ -129,10 +141,10 @@ def _add_drawn(export: Export, columns: Columns, names: tuple[str, ...], owners:
     format, rows = found
     reading.spend(count)
     codes = np.array([export.label_code(name_of(one)) for one in labels], np.int32)
-    shapes.rows[format].numbers.frombytes(rows.tobytes())
+    shapes.rows[format].numbers.frombytes(rows.ravel().view(np.uint8).data)
     shapes.rows[format].positions.frombytes(np.arange(start, start + count, dtype=np.int32).tobytes())
     shapes.owners.frombytes(owners.tobytes())
-    shapes.labels.frombytes(codes[label].tobytes())
+    shapes.labels.frombytes(codes.take(label).tobytes())
     shapes.ignore += ignore.tobytes()
     if ids is not None:
         shapes.ids_from(start).extend(ids)
@@ -160,14 +172,16 @@ def add_batch(
     in_fractions = _is_in_fractions(export, dict(zip(names, batch.columns, strict=True)), names)
     if images is not None and "image" in names:
         codes, values = _coded(batch.column(names.index("image")))
-        is_wanted = np.array([name_of(value) in images for value in values], np.bool_)[codes]
+        is_wanted = np.array([name_of(value) in images for value in values], np.bool_)
         if not is_wanted.all():
-            batch, numbers = batch.filter(is_wanted), numbers[is_wanted]
+            batch, numbers = batch.filter(is_wanted[codes]), numbers[is_wanted[codes]]
     columns = dict(zip(names, batch.columns, strict=True))
     owners = owners_of(export, columns, works, len(batch))
     is_drawn = ~columns[box_of(names).columns[0]].is_null(nan_is_null=True).to_numpy(zero_copy_only=False)
-    if is_drawn.any():
-        drawn = columns if is_drawn.all() else dict(zip(names, batch.filter(is_drawn).columns, strict=True))
-        _add_drawn(export, drawn, names, owners[is_drawn], numbers[is_drawn])
-    for owner in np.unique(owners[is_drawn]).tolist() if in_fractions else ():
+    if not is_drawn.all():
+        columns = dict(zip(names, batch.filter(is_drawn).columns, strict=True))
+        owners, numbers = owners[is_drawn], numbers[is_drawn]
+    if len(owners):
+        _add_drawn(export, columns, names, owners, numbers)
+    for owner in np.unique(owners).tolist() if in_fractions else ():
         export.reading.works[owner].in_fractions = True
