@@ -4,7 +4,7 @@ import numpy as np
 
 from rotiou.cpu.dense import fill_matrix, prepare_rows
 from rotiou.cpu.gathering import gather_found
-from rotiou.cpu.intrinsics import Pointer, moved, on_stack, pointer, prefetch
+from rotiou.cpu.intrinsics import LINE, Pointer, moved, on_stack, pointer, prefetch
 from rotiou.cpu.loops import RUN, RUN_SIZE, run_loop
 from rotiou.cpu.measures import bounds_of
 from rotiou.cpu.polygon_work import found_edge_work
@@ -20,8 +20,8 @@ CROWDED = 1 / GATHER_WORK
 # The same up to this many cells, and with rows of up to this length.
 _FEW_CELLS, _SHORT_ROW = 200, 8
 _MOST_SAMPLES = 256
-# The numbers in a line of the cache, and the lines fetched at a time. More at once would stall the processor.
-_LINE, _AT_A_STEP, _AT_A_PAIR = 8, 20, 2
+# The lines of the cache that are fetched at a time. More would stall the processor.
+_AT_A_STEP, _AT_A_PAIR = 20, 2
 
 
 @kernel
@@ -39,11 +39,11 @@ def meeting_share(a: Floats, b: Floats) -> float:
 @helper
 def _fetch(cells: Pointer, first: int, lines: int, limit: int) -> int:
     """Returns where it ended."""
-    if first + lines * _LINE > limit:
+    if first + lines * LINE > limit:
         return first
     for line in range(lines):
-        prefetch(moved(cells, first + line * _LINE))
-    return first + lines * _LINE
+        prefetch(moved(cells, first + line * LINE))
+    return first + lines * LINE
 
 
 @kernel

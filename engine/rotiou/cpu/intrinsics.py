@@ -16,6 +16,8 @@ Pointer = Any
 NODE = 16
 # The numbers in one vector.
 LANES = 8 if "+avx512f" in get_host_cpu_features() else 4
+# The numbers in one line of the cache.
+LINE = 8
 # The bytes of text that are compared or copied at once.
 BLOCK = 32
 

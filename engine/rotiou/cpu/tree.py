@@ -188,6 +188,19 @@ def search_space(tree: Tree) -> int:
 
 
 @helper
+def write_places(mask: int, first: int, out: Ints, to: int) -> int:
+    """Write `first` plus the place of each bit that is set, from out[to] on. Returns where they end."""
+    end: int = to + bit_count(mask)
+    while True:
+        for step in range(AT_ONCE):
+            out[to + step] = first + lowest_bit(mask)
+            mask &= mask - 1
+        to += AT_ONCE
+        if not mask:
+            return end
+
+
+@helper
 def search(tree: Tree, bounds: Bounds, start: int, stop: int, found: Ints) -> tuple[int, int]:
     """Find the live positions in range(start, stop) whose bounds meet `bounds`.
 
@@ -212,14 +225,7 @@ def search(tree: Tree, bounds: Bounds, start: int, stop: int, found: Ints) -> tu
             mask = meeting_mask(pointer(tree.nodes, (base + node) * 4 * NODE), bounds) & tree.live[base + node]
             if is_part:
                 mask &= (-1 << max(low - child, 0)) & ((2 << min(high - child, NODE)) - 1)
-            to, end = end, end + bit_count(mask)
-            while True:
-                for step in range(AT_ONCE):
-                    found[to + step] = child + lowest_bit(mask)
-                    mask &= mask - 1
-                to += AT_ONCE
-                if not mask:
-                    break
+            end = write_places(mask, child, found, end)
         first, last = last, end
         level -= 1
     return first, last

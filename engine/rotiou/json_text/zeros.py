@@ -3,8 +3,9 @@
 import numpy as np
 import orjson
 
-from rotiou.cpu.intrinsics import BLOCK, copy_block, equal_bytes, lowest_bit
-from rotiou.inputs.arrays import Ints, Text
+from rotiou.cpu.intrinsics import BLOCK, LINE, copy_block, equal_bytes, lowest_bit, pointer, prefetch
+from rotiou.cpu.tree import write_places
+from rotiou.inputs.arrays import Floats, Ints, Text
 from rotiou.runtime.compiling import helper, kernel
 
 _ZERO_BYTES = len(b"0.0,")
@@ -12,24 +13,31 @@ _ZEROS = np.frombuffer(b"0.0," * (BLOCK // _ZERO_BYTES), np.uint8)
 _OPEN, _CLOSE, _COMMA = b"[],"
 # A value that is written costs as much as some ten zeros do in orjson.
 _CELLS_FOR_A_VALUE = 12
-_STEP = 8
+# The cells that one mask stands for, and how far ahead they are fetched.
+_STEP, _AHEAD = 64, 512
+
+
+@helper
+def _not_zero(bits: Ints, start: int, count: int) -> int:
+    mask = 0
+    for step in range(count):
+        mask |= (bits[start + step] != 0) << step
+    return mask
 
 
 @kernel
-def _find_cells(bits: Ints, cells: Ints) -> int:
+def _find_cells(values: Floats, cells: Ints) -> int:
     """Fill `cells` with the places that are not zero. Their count, or -1 if there may be no room."""
-    count, whole = 0, len(bits) - len(bits) % _STEP
-    for start in range(0, whole + 1, _STEP):
-        if start < whole:
-            any_bits = 0
-            for step in range(_STEP):
-                any_bits |= bits[start + step]
-            if not any_bits:
-                continue
+    # By their bits, so that -0.0 is written too.
+    bits, count = values.view(np.int64), 0
+    for start in range(0, len(bits), _STEP):
         if count + _STEP > len(cells):
             return -1
-        for at in range(start, min(start + _STEP, len(bits))):
-            cells[count], count = at, count + (bits[at] != 0)
+        left = len(bits) - start
+        for line in range(_STEP // LINE if left >= _AHEAD + _STEP else 0):
+            prefetch(pointer(values, start + _AHEAD + line * LINE))
+        mask = _not_zero(bits, start, _STEP) if left >= _STEP else _not_zero(bits, start, left)
+        count = write_places(mask, start, cells, count)
     return count
 
 
@@ -62,8 +70,7 @@ def mostly_zero_rows(matrix: np.ndarray, is_first: bool) -> memoryview | None:
     if matrix.ndim != 2 or matrix.dtype != np.float64 or matrix.shape[1] < _CELLS_FOR_A_VALUE:
         return None
     flat, cells = matrix.ravel(), np.empty(matrix.size // _CELLS_FOR_A_VALUE + _STEP, np.int64)
-    # By its bits, so that -0.0 is written too.
-    if (count := _find_cells(flat.view(np.int64), cells)) < 0:
+    if (count := _find_cells(flat, cells)) < 0:
         return None
     values = orjson.dumps(flat.take(cells[:count]), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] + b"," * BLOCK
     out = np.empty(_ZERO_BYTES * matrix.size + 2 * len(matrix) + len(values), np.uint8)
