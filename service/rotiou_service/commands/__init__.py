@@ -1,5 +1,7 @@
 """The subcommands that read exports."""
 
+import atexit
+import gc
 import os
 import sys
 from argparse import Namespace
@@ -20,6 +22,8 @@ def _where(error: InputError) -> str:
 
 @collector_paused()
 def run(arguments: Namespace) -> int:
+    # Python would search all that is loaded for cycles as it exits, which can take a second.
+    atexit.register(gc.freeze)
     try:
         with compiling_announced():
             status: int = import_module(f"{__name__}.{arguments.command}").run(arguments)
