@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -105,6 +106,26 @@ def test_parts_and_a_cluster_give_the_same_bytes(layout, flags, capsys, monkeypa
     monkeypatch.setattr(parts, "MOST_ROWS_WHOLE", 1000)
     assert len(read_paths(paths, ReadOptions(format="opencv", missing_files="unseen"), in_parts=True).parts.readers) > 5
     assert outputs(capsys, paths, *flags) == whole
+
+
+def with_spare_categories(column):
+    return pa.array(pd.Categorical(column.to_pylist(), ["", *sorted(set(column.drop_null().to_pylist()))[::-1], "?"]))
+
+
+@pytest.mark.parametrize("use_dictionary", [True, False])
+@pytest.mark.parametrize("stored", ["string", "large_string", "string_view", with_spare_categories])
+def test_names_are_read_alike_however_a_file_stores_them(stored, use_dictionary, monkeypatch):
+    monkeypatch.setattr(parts, "MOST_ROWS_WHOLE", 0)
+    plain = pa.Table.from_pandas(simulated()[["image", "labeler", "box", "label"]], preserve_index=False)
+    names = {name: plain[name] for name in ("image", "labeler", "label")}
+    columns = {name: stored(one) if callable(stored) else one.cast(stored) for name, one in names.items()}
+    table = pa.table(columns | {"box": plain["box"]})
+    pq.write_table(table, "all.parquet", row_group_size=100, use_dictionary=use_dictionary)
+    expected = rotiou.agreement(plain, format="opencv")
+    for in_parts in False, True:
+        report = score_project(read_paths(["all.parquet"], ReadOptions(format="opencv"), in_parts=in_parts))
+        assert (report.f1, report.labels, report.pairs) == (expected.f1, expected.labels, expected.pairs)
+        assert len(report.images) == len(expected.images) == 60
 
 
 def test_an_image_is_in_fractions_whichever_part_it_falls_in(monkeypatch):

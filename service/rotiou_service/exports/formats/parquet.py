@@ -3,6 +3,7 @@
 import math
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from io import BytesIO
 from itertools import accumulate, chain
 from typing import Any
@@ -60,6 +61,7 @@ def _opened(export: Export, file: File, **options: Any) -> Iterator[Any]:
 @contextmanager
 def _with_names(export: Export, file: File) -> Iterator[tuple[Any, tuple[str, ...]]]:
     """The table, and what each of its columns is. Those that repeat a few names stay coded, as the file has them."""
+    file = file._replace(read=cache(file.read))
     with _opened(export, file) as table:
         names, metadata = _column_names(export, table), table.metadata
         fields = zip(names, table.schema_arrow, strict=True)
@@ -84,12 +86,32 @@ def _bundles(table: Any) -> Iterator[tuple[list[int], range]]:
             groups, start = [], stop
 
 
+def _without_views(batch: Any) -> Any:
+    """Arrow cannot take some of the rows of text that is stored as views."""
+    for at, field in enumerate(batch.schema):
+        if field.type == "string_view":
+            batch = batch.set_column(at, field.name, batch.column(at).cast("large_string"))
+    return batch
+
+
+def _of_size(pieces: Iterable[Any], size: int, total: int) -> Iterator[Any]:
+    """Arrow cuts a batch wherever a coded column starts a new dictionary."""
+    arrow, waiting, count = import_arrow("files"), [], 0
+    for piece in pieces:
+        waiting.append(piece)
+        count += len(piece)
+        if count % size == 0 or count == total:
+            yield _without_views(arrow.concat_batches(waiting) if len(waiting) > 1 else piece)
+            waiting = []
+
+
 def _batches(table: Any, rows: list[range] | None, titles: list[str] | None = None) -> Iterator[tuple[int, Any]]:
     """All, or those that hold some of these rows, each with the place of its first row."""
     for groups, own in _bundles(table):
         start, wanted = own.start, [one for one in rows or [own] if one.start in own]
         size = math.ceil(len(own) / max(len(own) // _BATCH, 1))
-        for batch in table.iter_batches(size, groups, titles, use_threads=False) if wanted else ():
+        pieces = table.iter_batches(size, groups, titles, use_threads=False) if wanted else ()
+        for batch in _of_size(pieces, size, len(own)):
             if any(one.start < start + len(batch) and start < one.stop for one in wanted):
                 yield start, batch
             if (start := start + len(batch)) >= wanted[-1].stop:
