@@ -1,6 +1,7 @@
 """The service beside the plain one, each with one worker and one thread. All else is as by default."""
 
 import io
+import statistics
 import tempfile
 import time
 from functools import partial
@@ -106,13 +107,17 @@ def batching():
             row(count, *times[:2], f"{size:.0f}", times[2])
 
 
+def seconds_until_ready(cache):
+    start = time.perf_counter()
+    with running_server(cache_dir=cache):
+        return time.perf_counter() - start
+
+
 def start_and_memory():
     heading("Start and memory of the service", "Measure", "Figure", "Target")
     with tempfile.TemporaryDirectory() as cache:
-        for name, target in ("Ready, with no compiled kernels", 45), ("Ready, with them cached", 3):
-            start = time.perf_counter()
-            with running_server(cache_dir=cache):
-                seconds = time.perf_counter() - start
+        for name, target, runs in ("Ready, with no compiled kernels", 45, 1), ("Ready, with them cached", 3, 7):
+            seconds = statistics.median(seconds_until_ready(cache) for _ in range(runs))
             row(name, duration(seconds), verdict(seconds <= target, f"{target} s"))
     for name, side, accept in ("scene, JSON", SCENE, JSON), ("crowded, JSON", CROWDED, JSON), ("`.npy`", SCENE, NPY):
         with running_server() as running:
