@@ -30,15 +30,11 @@ class _EntryLibrary(JITCodeLibrary):  # type: ignore[misc]
         super().add_ir_module(module)
 
     def _optimize_functions(self, module: Any) -> None:
-        """Only enough to make it small. The kernel that it ends up in gets all of the passes."""
+        # Numba would set up its passes for each declaration too.
         module.data_layout = self._codegen._data_layout
-        builder, passes = self._codegen._pass_builder(), llvm.create_new_function_pass_manager()
-        passes.add_sroa_pass()
-        passes.add_simplify_cfg_pass()
-        passes.add_instruction_combine_pass()
-        passes.add_refprune_pass()
         for function in module.functions:
             if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager()
                 passes.run(function, builder)
 
     def serialize_using_object_code(self) -> Any:

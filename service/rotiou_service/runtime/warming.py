@@ -34,7 +34,6 @@ def check_device(settings: Settings, fork: Callable[[Callable[[], None]], int]) 
     return answers.recv() if answers.poll() else "CUDA could not be started; the log says why"
 
 
-@rotiou.collector_paused()
 def _compile_share(share: int, shares: int) -> None:
     for step in rotiou.warm_up_steps()[share::shares]:
         step()
