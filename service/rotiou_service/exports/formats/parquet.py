@@ -94,15 +94,14 @@ def _without_views(batch: Any) -> Any:
     return batch
 
 
-def _of_size(pieces: Iterable[Any], size: int, total: int) -> Iterator[Any]:
+def _of_size(pieces: Iterator[Any], size: int) -> Iterator[Any]:
     """Arrow cuts a batch wherever a coded column starts a new dictionary."""
-    arrow, waiting, count = import_arrow("files"), [], 0
-    for piece in pieces:
-        waiting.append(piece)
-        count += len(piece)
-        if count % size == 0 or count == total:
-            yield _without_views(arrow.concat_batches(waiting) if len(waiting) > 1 else piece)
-            waiting = []
+    for first in pieces:
+        own, count = [first], len(first)
+        while count < size and (piece := next(pieces, None)) is not None:
+            own.append(piece)
+            count += len(piece)
+        yield _without_views(import_arrow("files").concat_batches(own) if own[1:] else first)
 
 
 def _batches(table: Any, rows: list[range] | None, titles: list[str] | None = None) -> Iterator[tuple[int, Any]]:
@@ -110,8 +109,7 @@ def _batches(table: Any, rows: list[range] | None, titles: list[str] | None = No
     for groups, own in _bundles(table):
         start, wanted = own.start, [one for one in rows or [own] if one.start in own]
         size = math.ceil(len(own) / max(len(own) // _BATCH, 1))
-        pieces = table.iter_batches(size, groups, titles, use_threads=False) if wanted else ()
-        for batch in _of_size(pieces, size, len(own)):
+        for batch in _of_size(table.iter_batches(size, groups, titles, use_threads=False), size) if wanted else ():
             if any(one.start < start + len(batch) and start < one.stop for one in wanted):
                 yield start, batch
             if (start := start + len(batch)) >= wanted[-1].stop:
