@@ -125,6 +125,26 @@ def test_sigterm_finishes_an_accepted_request_and_gives_up_on_a_stalled_one():
         assert running.process.wait(60) == 0
 
 
+PATIENT = """import sys
+from rotiou_service import cli
+from rotiou_service.runtime import protocol
+protocol._TIME_TO_ASK = 20
+sys.exit(cli.main(["serve", *sys.argv[1:]]))"""
+
+
+def test_a_client_that_connected_just_before_a_stop_is_answered():
+    with (
+        running_server([sys.executable, "-c", PATIENT], workers=1) as running,
+        socket.create_connection(("127.0.0.1", running.port), 30) as early,
+    ):
+        # Connections are accepted in order.
+        assert anew(running, "/healthz").status_code == 200
+        running.process.terminate()
+        eventually(lambda: refuses_connections(running))
+        early.sendall(b"GET /healthz HTTP/1.1\r\nhost: rotiou\r\n\r\n")
+        assert early.recv(12).endswith(b"200")
+
+
 def test_workers_that_are_still_starting_obey_sigterm():
     with running_server(wait="/healthz", workers=8, shutdown_timeout=600) as running:
         eventually(lambda: "Serving on" in running.log.read_text())

@@ -17,6 +17,8 @@ _LONGEST_HEAD = MIB
 _CLOSE = [(b"connection", b"close")]
 # The rest of a refused body is read for at most this many times the client's timeout.
 _TIMEOUTS_FOR_A_REFUSED_BODY = 10
+# The seconds that a server which is stopping leaves a new connection for its first request.
+_TIME_TO_ASK = 0.5
 
 
 class Protocol(HttpToolsProtocol):
@@ -119,6 +121,13 @@ class Protocol(HttpToolsProtocol):
                 self.transport.inner.write_eof()
 
     def shutdown(self) -> None:
+        """A client that has just connected is about to ask, and would not ask again as on a connection that it kept."""
+        if self.cycle is None:
+            self.loop.call_later(_TIME_TO_ASK, self._wind_down)
+        else:
+            self._wind_down()
+
+    def _wind_down(self) -> None:
         if self.cycle is None or self.cycle.response_complete:
             self.transport.end()
         else:
