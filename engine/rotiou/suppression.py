@@ -7,15 +7,17 @@ from typing import Any, Literal, NamedTuple, Unpack, overload
 import numpy as np
 
 from rotiou.cpu.backend import loops_for
+from rotiou.cpu.loops import reader_address
 from rotiou.cpu.ordering import group_by
-from rotiou.cpu.peaks import keep_peaks
+from rotiou.cpu.peaks import SORTED_UP_TO, keep_peaks, peak_memory
 from rotiou.cpu.ranking import best_first
 from rotiou.cpu.suppress import GAUSSIAN, HARD, LINEAR, suppress
-from rotiou.cpu.tree import build_tree, tree_memory
+from rotiou.cpu.tree import build_tree
 from rotiou.errors import InputError
+from rotiou.geometry.kinds import SHAPES
 from rotiou.inputs.arrays import NO_INTS, Boxes, Floats, Ints, as_count, as_groups, as_number, as_scores, check_length
 from rotiou.inputs.conventions import ConventionFields, resolve
-from rotiou.inputs.preparing import GivenRows, given_rows, prepare
+from rotiou.inputs.preparing import GivenRows, given_rows, prepare, reader_name
 from rotiou.inputs.scoring import TOLERANCE, scoring_for
 from rotiou.reshaping.fusion import fuse
 from rotiou.reshaping.unions import unite
@@ -87,6 +89,31 @@ def _merged(given: GivenRows, scores: Floats, order: Ints, kept: Kept, keepers: 
     return Merged(*kept, boxes, [indices[first:stop] for first, stop in pairwise(starts.tolist())])
 
 
+def _hard(
+    given: GivenRows, scores: Floats, groups: Ints, group_count: int, loops: tuple[int, int, int],
+    floor: float, lowest: float, cost: int,
+) -> Kept:  # fmt: skip
+    """Where no order of visits is needed: all that are kept are wanted, and none is merged."""
+    (rows, convention, _), (overlap, _, flag), budget = given, loops, current_budget()
+    shape, fields = convention.shape, SHAPES[convention.shape].fields
+    rows, reader = (
+        (prepare(given, shape), 0) if shape == "polygon" else (rows, reader_address(reader_name(shape, shape)))
+    )
+    keep, final, work = keep_peaks(
+        rows, convention.reading, reader, fields, scores, groups, group_count, peak_memory(len(rows), fields),
+        overlap, flag, floor, lowest, budget.work // cost,
+    )  # fmt: skip
+    if work < 0:
+        # This raises if a box is at fault.
+        prepare(given, shape)
+        raise _not_finite(scores)
+    budget.spend(work * cost, len(keep))
+    if len(keep) <= SORTED_UP_TO:
+        return Kept(keep, final)
+    order = best_first(final)
+    return Kept(keep[order], final[order])
+
+
 @overload
 def nms(
     boxes: Boxes, scores: Any, threshold: float = ..., *, labels: Any = ..., min_score: float | None = ...,
@@ -138,19 +165,14 @@ def nms(
         kept = Kept(np.empty(0, np.int64), np.empty(0))
         return Merged(*kept, given.rows, []) if merge else kept
 
-    prepared, group_count = prepare(given, shape), int(groups.max()) + 1 if len(groups) else 1
-    floor = 0.0 if method == "gaussian" else threshold + TOLERANCE
+    group_count, floor = (
+        int(groups.max()) + 1 if len(groups) else 1,
+        0.0 if method == "gaussian" else threshold + TOLERANCE,
+    )
     loops, cost = loops_for(scoring_for(shape, metric), True), 2 if shape == "quad" else 1
     if method == "hard" and most == count and not merge:
-        (overlap, _, flag), memory = loops, tree_memory(count)
-        keep, final, work = keep_peaks(
-            prepared, values, groups, group_count, memory, overlap, flag, floor, lowest, budget.work // cost
-        )
-        if work < 0:
-            raise _not_finite(values)
-        budget.spend(work * cost, len(keep))
-        order = best_first(final)
-        return Kept(keep[order], final[order])
+        return _hard(given, values, groups, group_count, loops, floor, lowest, cost)
+    prepared = prepare(given, shape)
     tree, order, options = build_tree(prepared, groups, group_count), best_first(values), (floor, sigma, lowest)
     _check_scores(values, order, method)
     rows = prepared if method == "hard" else prepared.take(tree.order, axis=0)

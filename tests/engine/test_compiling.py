@@ -12,7 +12,7 @@ import pytest
 
 import rotiou
 from rotiou.cpu import loops
-from rotiou.cpu.gathering import gather_range
+from rotiou.cpu.gathering import gather
 from rotiou.cpu.intrinsics import LANES, on_stack, pointer
 from rotiou.geometry.reading import READERS
 from rotiou.geometry.steps import overlap_step, penalty_step
@@ -73,7 +73,7 @@ def test_a_loop_uses_no_gather_instruction():
 
 @kernel
 def gather_all(boxes, run):
-    gather_range(boxes, 0, len(boxes), pointer(run, 0))
+    gather(boxes, None, None, 0, len(boxes), pointer(run, 0))
 
 
 @pytest.mark.parametrize("count", [1, LANES - 1, LANES, LANES + 1, loops.RUN - 1, loops.RUN])

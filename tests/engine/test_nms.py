@@ -6,6 +6,7 @@ import pytest
 import shapely
 
 import rotiou
+from rotiou.cpu.peaks import SORTED_UP_TO
 from tests.engine.outlines import GEOJSON, POLYGON, covered
 from tests.engine.writing import CONVENTIONS, DEG, QUAD, assert_close, name_of, written
 from tests.families import boxes, moved, on_a_grid
@@ -75,7 +76,7 @@ def test_nms_equals_brute_force(rng, layout, method, convention):
         np.testing.assert_allclose(found.scores, final, rtol=1e-12, atol=1e-300)
 
 
-@pytest.mark.parametrize("count", [2, 17, 3000])
+@pytest.mark.parametrize("count", [2, 17, SORTED_UP_TO, SORTED_UP_TO + 1, 3000])
 def test_scores_are_ordered_to_the_last_bit(rng, count):
     apart = np.arange(count)[:, None] * [3, 0, 0, 0] + [0, 0, 1, 1]
     for scores in (
@@ -203,6 +204,32 @@ def test_the_walk_by_place_keeps_what_the_walk_by_score_does(rng, metric, scorin
         options = {"labels": labels, "metric": metric, "min_score": 0.5 if threshold == 0.2 else None, **DEG}
         by_place, by_score = (rotiou.nms(rows, scores, threshold, max_keep=most, **options) for most in (None, 4999))
         assert by_place.keep[:4999].tolist() == by_score.keep.tolist()
+
+
+@pytest.mark.parametrize("convention", CONVENTIONS, ids=name_of)
+def test_rows_of_any_format_are_read_in_the_order_of_their_places(rng, convention):
+    rows, scores = written(rng.permutation(detections(rng)), convention), rng.random(400)
+    if "image_size" in convention:
+        convention = convention | {"image_size": convention["image_size"] * rng.uniform(0.99, 1.01, (400, 2))}
+    assert (
+        rotiou.nms(rows, scores, **convention).keep.tolist()
+        == brute_force(rotiou.matrix(rows, **convention), scores)[0]
+    )
+    for field, value in product(range(rows.shape[1]), (math.nan, math.inf, -1e308)):
+        if field != 4 or value != -1e308:
+            faulty = rows.copy()
+            faulty[[231, 300], field] = value
+            with pytest.raises(rotiou.InputError) as refusal:
+                rotiou.nms(faulty, scores, **convention)
+            assert refusal.value.loc == ("boxes", 231)
+
+
+@pytest.mark.parametrize("sampled", [[0, 0, 5, 5, 0], [0, 0, 0, 0, 0], [1e12, 1e12, 1e9, 1e9, 0]])
+def test_a_sample_that_is_unlike_the_rest_does_not_spoil_the_order(rng, sampled):
+    rows, scores = boxes(rng, 20_000, 20_000), rng.random(20_000)
+    rows[:: len(rows) // 128 | 1] = sampled
+    with rotiou.Budget(work=40 * len(rows)):
+        assert len(rotiou.nms(rows, scores, **DEG).keep) > 19_000
 
 
 def test_a_long_climb_is_walked_once():

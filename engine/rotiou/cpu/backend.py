@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from rotiou.cpu.culling import CROWDED, GATHER_WORK, SEARCH_WORK, fill_meeting, fill_small_matrix, meeting_share
+from rotiou.cpu.culling import CROWDED, GATHER_WORK, SEARCH_WORK, fill_meeting, fill_whole_matrix, meeting_share
 from rotiou.cpu.dense import fill_matrix, fill_pairs, fill_prepared_pairs
 from rotiou.cpu.join import find_pairs, plan_join
 from rotiou.cpu.loops import pair_address, reader_address
@@ -28,13 +28,12 @@ from rotiou.inputs.preparing import (
 )
 from rotiou.inputs.scoring import Scoring, scoring_for
 from rotiou.runtime.budget import Budget, current_budget
-from rotiou.runtime.threads import in_slices
+from rotiou.runtime.threads import get_threads, in_slices
 
 # Up to this much work, scoring every pair is quicker than building a tree.
 _SMALL = 4_000
-# Up to this much, a dense matrix of boxes gains nothing from threads, and is one call.
+# Up to this much, a dense matrix of boxes gains nothing from threads.
 _ONE_CALL = 100_000
-_NARROW = 32
 # Cells of a dense strip held at once, where a sparse result has to be filtered from one.
 _STRIP = 1 << 18
 # Zeros written in the time of one pair.
@@ -112,39 +111,37 @@ def _fill_all(a: Floats, b: Floats, loops: tuple[int, int, int], out: Floats, wo
     in_slices(lambda first, last: fill_matrix(a[first:last], b, loops, out[first:last]), len(a), work)
 
 
+def _overlap_loops(scoring: Scoring) -> tuple[int, int, int]:
+    """For one row against a run, and for two runs; and their flag."""
+    broadcast, aligned = (pair_address(scoring.shape, scoring.overlap, one) for one in (True, False))
+    return broadcast, aligned, scoring.flag
+
+
 def _fill_meeting(a: Floats, b: Floats, scoring: Scoring, share: float, out: Floats) -> None:
     """The overlap of the `share` of pairs whose bounds meet, and zeros. Boxes have paid for every cell already."""
-    if len(b) <= _NARROW and share * len(b) < 1 and scoring.shape != "polygon":
-        # Few rows have a pair, so the pairs of many rows share the lanes of a vector.
-        cells = find_pairs(plan_join(a, b, (loops_for(scoring, False)[0], 0, scoring.flag), 0.0), Budget())
-        out.fill(0.0)
-        out[cells.rows, cells.cols] = cells.values
-        return
-    (overlap, _, flag), tree = loops_for(scoring, True), build_tree(b, NO_INTS, 1, len(a) >= MANY_SEARCHES)
+    loops, tree = _overlap_loops(scoring), build_tree(b, NO_INTS, 1, len(a) >= MANY_SEARCHES)
     budget = current_budget() if scoring.shape == "polygon" else Budget()
 
     def fill(first: int, last: int) -> None:
-        budget.spend(fill_meeting(a[first:last], b, tree, overlap, flag, budget.work, out[first:last]))
+        budget.spend(fill_meeting(a[first:last], b, tree, *loops, budget.work, out[first:last]))
 
     work = out.size * (share * GATHER_WORK + 1 / _ZEROS_FOR_A_PAIR) + len(a) * min(SEARCH_WORK, len(b))
     in_slices(fill, len(a), int(work) + rough_edge_work(a))
 
 
 @cache
-def _small_plan(scoring: Scoring, shape_a: Shape, shape_b: Shape) -> tuple[int, ...]:
+def _one_call_plan(scoring: Scoring, shape_a: Shape, shape_b: Shape) -> tuple[int, ...]:
     readers = (reader_address(reader_name(own, scoring.shape)) for own in (shape_a, shape_b))
-    return *readers, SHAPES[scoring.shape].fields, *loops_for(scoring, True)
+    return *readers, SHAPES[scoring.shape].fields, *_overlap_loops(scoring), loops_for(scoring, True)[1]
 
 
 def dense(a: GivenRows, b: GivenRows, scoring: Scoring) -> Floats:
     (rows, first, _), (cols, second, _) = a, b
     out = np.empty((len(rows), len(cols)))
     work = out.size * scoring.cost
-    if work <= _ONE_CALL and scoring.shape != "polygon":
-        reader_a, reader_b, fields, overlap, penalty, flag = _small_plan(scoring, first.shape, second.shape)
-        if not fill_small_matrix(
-            rows, first.reading, reader_a, cols, second.reading, reader_b, fields, overlap, penalty, flag, out
-        ):
+    if (work <= _ONE_CALL or (get_threads() == 1 and len(rows) >= MANY_SEARCHES)) and scoring.shape != "polygon":
+        plan = _one_call_plan(scoring, first.shape, second.shape)
+        if not fill_whole_matrix(rows, first.reading, cols, second.reading, out, *plan):
             raise_first_fault(scoring.shape, a, b)
         return out
     (rows, cols), loops = _prepare_both(a, b, scoring), loops_for(scoring, True)

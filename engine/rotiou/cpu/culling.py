@@ -3,13 +3,13 @@
 import numpy as np
 
 from rotiou.cpu.dense import fill_matrix, prepare_rows
-from rotiou.cpu.gathering import gather_found
+from rotiou.cpu.gathering import gather
 from rotiou.cpu.intrinsics import LINE, Pointer, moved, on_stack, pointer, prefetch
 from rotiou.cpu.loops import RUN, RUN_SIZE, run_loop
 from rotiou.cpu.measures import bounds_of
 from rotiou.cpu.polygon_work import found_edge_work
 from rotiou.cpu.tree import Tree, search, search_space, tree_over
-from rotiou.inputs.arrays import Floats
+from rotiou.inputs.arrays import Floats, Ints
 from rotiou.runtime.budget import UNLIMITED
 from rotiou.runtime.compiling import helper, kernel
 
@@ -20,6 +20,8 @@ CROWDED = 1 / GATHER_WORK
 # The same up to this many cells, and with rows of up to this length.
 _FEW_CELLS, _SHORT_ROW = 200, 8
 _MOST_SAMPLES = 256
+# A row with so few pairs would leave most lanes empty. They wait for those of other rows, up to this many.
+_FEW_PAIRS, _WAITING = 4, 32
 # The lines of the cache that are fetched at a time. More would stall the processor.
 _AT_A_STEP, _AT_A_PAIR = 20, 2
 
@@ -46,13 +48,28 @@ def _fetch(cells: Pointer, first: int, lines: int, limit: int) -> int:
     return first + lines * LINE
 
 
+@helper
+def _score_waiting(a: Floats, b: Floats, waiting: Ints, count: int, aligned: int, flag: int, out: Floats) -> None:
+    """`waiting` holds the rows of `count` cells, and in its second half their columns."""
+    run_a, run_b, values = on_stack(RUN_SIZE), on_stack(RUN_SIZE), on_stack(RUN)
+    gather(a, None, waiting, 0, count, run_a)
+    gather(b, None, waiting, _WAITING, count, run_b)
+    run_loop(aligned, run_a, run_b, values, count, flag)
+    for lane in range(count):
+        out[waiting[lane], waiting[_WAITING + lane]] = values[lane]
+
+
 @kernel
-def fill_meeting(a: Floats, b: Floats, tree: Tree, overlap: int, flag: int, max_work: int, out: Floats) -> int:
+def fill_meeting(
+    a: Floats, b: Floats, tree: Tree, overlap: int, aligned: int, flag: int, max_work: int, out: Floats
+) -> int:
     """Returns the work, and stops before that passes `max_work`.
 
+    `overlap` is the loop for one row against a run, and `aligned` the same for two runs.
     The next row is fetched between this row's steps, so that the memory works while the processor does.
     """
     found, run, values = np.empty(search_space(tree), np.int64), on_stack(RUN_SIZE), on_stack(RUN)
+    waiting, count = np.empty(2 * _WAITING, np.int64), 0
     cells, width, work, fetched = pointer(out, 0), len(b), 0, 0
     for row in range(len(a)):
         own = moved(cells, row * width)
@@ -64,10 +81,18 @@ def fill_meeting(a: Floats, b: Floats, tree: Tree, overlap: int, flag: int, max_
         work += end * GATHER_WORK + found_edge_work(a, row, b, tree.order, found, begin, end)
         if work > max_work:
             break
+        if end - begin <= _FEW_PAIRS:
+            for at in range(begin, end):
+                waiting[count], waiting[_WAITING + count] = row, tree.order[found[at]]
+                count += 1
+            begin = end
+        if count + _FEW_PAIRS > _WAITING or (count and row == len(a) - 1):
+            _score_waiting(a, b, waiting, count, aligned, flag, out)
+            count = 0
         for start in range(begin, end, RUN):
             lanes = min(RUN, end - start)
             fetched = _fetch(cells, fetched, _AT_A_STEP, limit)
-            gather_found(b, tree.order, found, start, lanes, run)
+            gather(b, tree.order, found, start, lanes, run)
             fetched = _fetch(cells, fetched, _AT_A_STEP, limit)
             run_loop(overlap, pointer(a, row * a.shape[1]), run, values, lanes, flag)
             for lane in range(lanes):
@@ -77,9 +102,9 @@ def fill_meeting(a: Floats, b: Floats, tree: Tree, overlap: int, flag: int, max_
 
 
 @kernel
-def fill_small_matrix(
-    a: Floats, reading_a: Floats, reader_a: int, b: Floats, reading_b: Floats, reader_b: int,
-    fields: int, overlap: int, penalty: int, flag: int, out: Floats,
+def fill_whole_matrix(
+    a: Floats, reading_a: Floats, b: Floats, reading_b: Floats, out: Floats,
+    reader_a: int, reader_b: int, fields: int, overlap: int, aligned: int, flag: int, penalty: int,
 ) -> bool:  # fmt: skip
     """From raw boxes to their matrix in one call: each call from Python costs as much as 200 pairs.
 
@@ -94,7 +119,7 @@ def fill_small_matrix(
     if out.size <= _FEW_CELLS or min(len(a), len(b)) <= _SHORT_ROW or meeting_share(rows, cols) > CROWDED:
         fill_matrix(rows, cols, (overlap, penalty, flag), out)
         return True
-    fill_meeting(rows, cols, tree_over(cols, np.arange(2) * len(b)), overlap, flag, UNLIMITED, out)
+    fill_meeting(rows, cols, tree_over(cols, np.arange(2) * len(b)), overlap, aligned, flag, UNLIMITED, out)
     if penalty:
         fill_matrix(rows, cols, (0, penalty, flag), out)
     return True

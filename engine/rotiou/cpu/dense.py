@@ -1,33 +1,38 @@
 """Kernels that visit every box or every pair."""
 
-from rotiou.cpu.gathering import clear_last_vector, copy_box, gather_range
-from rotiou.cpu.intrinsics import LANES, Pointer, on_stack, pointer
-from rotiou.cpu.loops import IN_PIXELS, RUN, RUN_SIZE, WITH_ASPECTS, run_loop
-from rotiou.geometry.reading import IMAGE_SIZE, RAW_FIELDS, gather_row
+from rotiou.cpu.gathering import clear_last_vector, gather, gather_fields, listed, scatter
+from rotiou.cpu.intrinsics import LANES, Pointer, moved, on_stack, pointer
+from rotiou.cpu.loops import IN_PIXELS, RUN, RUN_SIZE, WITH_ASPECTS, run_loop, whole_vectors
+from rotiou.geometry.reading import ANGLE, IMAGE_SIZE, RAW_FIELDS
+from rotiou.geometry.scalars import LARGEST_PLAIN_ANGLE, tame_angle
 from rotiou.geometry.shapes import UNIT
-from rotiou.inputs.arrays import Floats
+from rotiou.inputs.arrays import Floats, Ints
 from rotiou.runtime.compiling import helper, kernel
 
 
 @helper
 def read_run(
-    rows: Floats, reading: Floats, reader: int, start: int, count: int, aspects: bool, raw: Pointer, run: Pointer
-) -> bool:
-    """Prepare `count` rows into a run. False if any is refused. `reading` is as `Convention.reading`.
+    rows: Floats, order: Ints | None, reading: Floats, reader: int, start: int, count: int, aspects: bool,
+    raw: Pointer, run: Pointer,
+) -> bool:  # fmt: skip
+    """Prepare rows[order[start : start + count]] into a run. False if any is refused.
 
-    Only penalties and losses need `aspects`, which are otherwise NaN.
+    `reading` is as `Convention.reading`. Only penalties and losses need `aspects`, which are otherwise NaN.
     """
-    width, numbers, rule = rows.shape[1], pointer(rows, start * rows.shape[1]), pointer(reading, 0)
-    size_step, degrees = 2 if len(reading) > 6 else 0, rule[2] != 0.0
+    width, rule = rows.shape[1], pointer(reading, 0)
+    size_step, angles = 2 if len(reading) > 6 else 0, moved(raw, ANGLE * RUN)
     in_pixels = not size_step and rule[1] == rule[4] == rule[5] == 1.0
-    clear_last_vector(raw, count, RAW_FIELDS)
-    # Turned boxes have a loop of their own, in which the width is a constant.
-    for lane in range(count if width == 5 else 0):
-        gather_row(numbers, lane * 5, 5, degrees, raw, lane, RUN)
-    for lane in range(count if width != 5 else 0):
-        gather_row(numbers, lane * width, width, degrees, raw, lane, RUN)
+    gather_fields(rows, order, None, start, count, raw, ANGLE, width)
+    clear_last_vector(raw, count, IMAGE_SIZE, RAW_FIELDS)
+    wild, whole = 0, whole_vectors(count, LANES)
+    for lane in range(whole if width == ANGLE else 0):
+        angles[lane] = 0.0
+    for lane in range(whole if width == ANGLE + 1 else 0):
+        wild += abs(angles[lane]) > LARGEST_PLAIN_ANGLE
+    for lane in range(count if wild else 0):
+        angles[lane] = tame_angle(angles[lane], rule[2] != 0.0)
     for lane in range(0 if in_pixels and not aspects else count):
-        at = 4 + (start + lane) * size_step
+        at = 4 + listed(order, start + lane) * size_step
         raw[IMAGE_SIZE * RUN + lane], raw[(IMAGE_SIZE + 1) * RUN + lane] = rule[at], rule[at + 1]
     run_loop(reader, rule, raw, run, count, in_pixels * IN_PIXELS + aspects * WITH_ASPECTS)
     faults = 0
@@ -45,13 +50,12 @@ def copy_values(source: Pointer, target: Pointer, count: int) -> None:
 @kernel
 def prepare_rows(rows: Floats, reading: Floats, reader: int, out: Floats, first: int, last: int, aspects: bool) -> bool:
     """Fill `out` with one prepared row a box. False if any is refused."""
-    raw, run, fields = on_stack(RUN_SIZE), on_stack(RUN_SIZE), out.shape[1]
+    raw, run = on_stack(RUN_SIZE), on_stack(RUN_SIZE)
     valid = True
     for start in range(first, last, RUN):
         count = min(RUN, last - start)
-        valid &= read_run(rows, reading, reader, start, count, aspects, raw, run)
-        for lane in range(count):
-            copy_box(run, lane, RUN, pointer(out, 0), (start + lane) * fields, 1, fields)
+        valid &= read_run(rows, None, reading, reader, start, count, aspects, raw, run)
+        scatter(run, start, count, out)
     return valid
 
 
@@ -74,9 +78,9 @@ def fill_pairs(
     raw, run_a, run_b, values = on_stack(RUN_SIZE), on_stack(RUN_SIZE), on_stack(RUN_SIZE), on_stack(RUN_SIZE)
     for start in range(first, last, RUN):
         count = min(RUN, last - start)
-        if not read_run(a[0], a[1], a[2], start, count, aspects, raw, run_a):
+        if not read_run(a[0], None, a[1], a[2], start, count, aspects, raw, run_a):
             return False
-        if not read_run(b[0], b[1], b[2], start, count, aspects, raw, run_b):
+        if not read_run(b[0], None, b[1], b[2], start, count, aspects, raw, run_b):
             return False
         run_loop(overlap, run_a, run_b, values, count, flag)
         run_loop(penalty, run_a, run_b, values, count, flag)
@@ -93,7 +97,7 @@ def fill_prepared_pairs(a: Floats, b: Floats, loops: tuple[int, int, int], out: 
     overlap, penalty, flag = loops
     run, fields = on_stack(RUN_SIZE), a.shape[1]
     for row in range(len(a)):
-        copy_box(pointer(b, 0), row * fields, 1, run, 0, RUN, fields)
+        gather(b, None, None, row, 1, run)
         run_loop(overlap, pointer(a, row * fields), run, pointer(out, row), 1, flag)
         run_loop(penalty, pointer(a, row * fields), run, pointer(out, row), 1, flag)
 
@@ -105,7 +109,7 @@ def fill_matrix(a: Floats, b: Floats, loops: tuple[int, int, int], out: Floats) 
     run, values, fields, stride = on_stack(RUN_SIZE), on_stack(RUN), a.shape[1], out.shape[1]
     for start in range(0, len(b), RUN):
         count = min(RUN, len(b) - start)
-        gather_range(b, start, count, run)
+        gather(b, None, None, start, count, run)
         # Scoring in place hides the result's cache misses, but a last partial vector would overrun the row.
         in_place = count % LANES == 0
         for row in range(len(a)):

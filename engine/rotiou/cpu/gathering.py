@@ -1,59 +1,75 @@
-"""Lays out prepared rows as the runs that the vector loops work on."""
+"""Moves prepared boxes between their rows and the runs that the vector loops work on."""
 
-from rotiou.cpu.intrinsics import LANES, Pointer, pointer
+from rotiou.cpu.intrinsics import LANES, Pointer, moved, pointer
 from rotiou.cpu.loops import RUN
-from rotiou.geometry.shapes import POLYGON_FIELDS, QUAD_FIELDS, RECTANGLE_FIELDS
+from rotiou.cpu.vectors import lanes_to_rows, rows_to_lanes
+from rotiou.geometry.shapes import RECTANGLE_FIELDS
 from rotiou.inputs.arrays import Floats, Ints
 from rotiou.runtime.compiling import helper
 
 
 @helper
-def copy_box(source: Pointer, at: int, step: int, target: Pointer, to: int, target_step: int, fields: int) -> None:
-    """Between a prepared row, whose step is 1, and a lane of a run. Constant counts let the copies unroll."""
-    for field in range(RECTANGLE_FIELDS):
-        target[to + field * target_step] = source[at + field * step]
-    if fields > RECTANGLE_FIELDS:
-        for field in range(RECTANGLE_FIELDS, QUAD_FIELDS):
-            target[to + field * target_step] = source[at + field * step]
-    if fields == POLYGON_FIELDS:
-        for field in range(QUAD_FIELDS, POLYGON_FIELDS):
-            target[to + field * target_step] = source[at + field * step]
+def listed(indices: Ints | None, at: int) -> int:
+    """None stands for every index in turn, and costs nothing."""
+    return at if indices is None else indices[at]
 
 
 @helper
-def clear_last_vector(run: Pointer, lanes: int, fields: int) -> None:
+def clear_last_vector(run: Pointer, lanes: int, first_field: int, fields: int) -> None:
     """Before a run is filled, since loops work on the lanes that it leaves over too.
 
-    Stray bits there are often subnormal numbers, on which Intel's processors take twenty times as long.
+    Stray bits there are often subnormal numbers, which are slow on Intel's processors.
     """
     first = (lanes - 1) & -LANES
-    for field in range(fields):
+    for field in range(first_field, fields):
         for lane in range(LANES):
             run[field * RUN + first + lane] = 0.0
 
 
 @helper
-def gather_range(boxes: Floats, start: int, lanes: int, run: Pointer) -> None:
-    """Lay out boxes[start : start + lanes], of which there is at least one."""
-    fields = boxes.shape[1]
-    clear_last_vector(run, lanes, fields)
-    for lane in range(lanes):
-        copy_box(pointer(boxes, 0), (start + lane) * fields, 1, run, lane, RUN, fields)
+def _four_rows(
+    boxes: Floats, order: Ints | None, places: Ints | None, at: int, last: int
+) -> tuple[Pointer, Pointer, Pointer, Pointer]:
+    """The row at `last` stands in for any after it."""
+    first, fields = pointer(boxes, 0), boxes.shape[1]
+    a, b, c, d = at, at + 1, at + 2, at + 3
+    if d > last:
+        b, c, d = min(b, last), min(c, last), last
+    return (
+        moved(first, fields * listed(order, listed(places, a))),
+        moved(first, fields * listed(order, listed(places, b))),
+        moved(first, fields * listed(order, listed(places, c))),
+        moved(first, fields * listed(order, listed(places, d))),
+    )
 
 
 @helper
-def gather_listed(boxes: Floats, rows: Ints, start: int, lanes: int, run: Pointer) -> None:
-    """The same for the boxes rows[start : start + lanes]."""
-    fields = boxes.shape[1]
-    clear_last_vector(run, lanes, fields)
-    for lane in range(lanes):
-        copy_box(pointer(boxes, 0), rows[start + lane] * fields, 1, run, lane, RUN, fields)
+def gather_fields(
+    rows: Floats, order: Ints | None, places: Ints | None, start: int, lanes: int, run: Pointer, least: int, fields: int
+) -> None:
+    """The first `fields` numbers of any rows. `least` is an even constant up to that, so that its loops unroll."""
+    clear_last_vector(run, lanes, 0, least)
+    clear_last_vector(run, lanes, least, fields)
+    for lane in range(0, lanes, 4):
+        four = _four_rows(rows, order, places, start + lane, start + lanes - 1)
+        for field in range(0, least, 2):
+            rows_to_lanes(four, field, moved(run, lane), RUN)
+        for field in range(fields - 2, least - 2, -2):
+            rows_to_lanes(four, field, moved(run, lane), RUN)
 
 
 @helper
-def gather_found(boxes: Floats, order: Ints, found: Ints, start: int, lanes: int, run: Pointer) -> None:
-    """The same for the boxes at the positions found[start : start + lanes] of a tree's order."""
-    fields = boxes.shape[1]
-    clear_last_vector(run, lanes, fields)
-    for lane in range(lanes):
-        copy_box(pointer(boxes, 0), order[found[start + lane]] * fields, 1, run, lane, RUN, fields)
+def gather(boxes: Floats, order: Ints | None, places: Ints | None, start: int, lanes: int, run: Pointer) -> None:
+    """Lay out boxes[order[places[start : start + lanes]]], of which there is at least one. Either list may be None."""
+    gather_fields(boxes, order, places, start, lanes, run, RECTANGLE_FIELDS, boxes.shape[1])
+
+
+@helper
+def scatter(run: Pointer, start: int, lanes: int, boxes: Floats) -> None:
+    """Fill boxes[start : start + lanes]."""
+    for lane in range(0, lanes, 4):
+        rows = _four_rows(boxes, None, None, start + lane, start + lanes - 1)
+        for field in range(0, RECTANGLE_FIELDS, 2):
+            lanes_to_rows(rows, field, moved(run, lane), RUN)
+        for field in range(boxes.shape[1] - 2, RECTANGLE_FIELDS - 2, -2):
+            lanes_to_rows(rows, field, moved(run, lane), RUN)

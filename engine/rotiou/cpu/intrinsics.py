@@ -1,7 +1,6 @@
 """The few machine operations that Numba has no words for."""
 
 from collections.abc import Callable
-from functools import reduce
 from typing import Any, cast
 
 from llvmlite import ir
@@ -13,7 +12,6 @@ from numba.extending import intrinsic as numba_intrinsic
 from rotiou.runtime.pointers import POINTER, access, advance, from_integer, pointer_into, to_integer
 
 Pointer = Any
-NODE = 16
 # The numbers in one vector.
 LANES = 8 if "+avx512f" in get_host_cpu_features() else 4
 # The numbers in one line of the cache.
@@ -24,11 +22,11 @@ BLOCK = 32
 _DOUBLE, _INT, _BYTES = ir.DoubleType(), ir.IntType(64), ir.VectorType(ir.IntType(8), BLOCK)
 
 
-def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+def operation(definition: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], numba_intrinsic(prefer_literal=True)(definition))
 
 
-@_intrinsic
+@operation
 def use_whole_vectors(typing: Any) -> Any:
     """For the function that calls it. On Intel's processors, LLVM would use only half of an AVX-512 vector."""
 
@@ -39,7 +37,7 @@ def use_whole_vectors(typing: Any) -> Any:
     return types.void(), generate
 
 
-@_intrinsic
+@operation
 def on_stack(typing: Any, count: Any) -> Any:
     """A pointer to a constant number of doubles, aligned for vector loads."""
 
@@ -51,7 +49,7 @@ def on_stack(typing: Any, count: Any) -> Any:
     return POINTER(count), generate
 
 
-@_intrinsic
+@operation
 def pointer(typing: Any, array: Any, offset: Any) -> Any:
     """A pointer `offset` doubles into a contiguous array. It is good only while the array is still referred to."""
 
@@ -62,7 +60,7 @@ def pointer(typing: Any, array: Any, offset: Any) -> Any:
     return (POINTER(array, types.int64), generate) if array.layout == "C" else None
 
 
-@_intrinsic
+@operation
 def moved(typing: Any, start: Any, offset: Any) -> Any:
     """A pointer `offset` doubles past another."""
 
@@ -72,7 +70,7 @@ def moved(typing: Any, start: Any, offset: Any) -> Any:
     return POINTER(POINTER, types.int64), generate
 
 
-@_intrinsic
+@operation
 def remembered(typing: Any, start: Any) -> Any:
     """A pointer as a double, which can be a field of a prepared row. Addresses have fewer than 53 bits."""
 
@@ -82,7 +80,7 @@ def remembered(typing: Any, start: Any) -> Any:
     return types.float64(POINTER), generate
 
 
-@_intrinsic
+@operation
 def recalled(typing: Any, address: Any) -> Any:
     """The pointer that was `remembered`."""
 
@@ -92,7 +90,7 @@ def recalled(typing: Any, address: Any) -> Any:
     return POINTER(types.float64), generate
 
 
-@_intrinsic
+@operation
 def prefetch(typing: Any, place: Any) -> Any:
     """Start to bring a line of memory into the cache."""
 
@@ -107,7 +105,7 @@ def prefetch(typing: Any, place: Any) -> Any:
     return types.void(POINTER), generate
 
 
-@_intrinsic
+@operation
 def call_loop(typing: Any, address: Any, a: Any, b: Any, out: Any, count: Any, flag: Any) -> Any:
     """Call a loop from `compile_loop`."""
 
@@ -118,36 +116,13 @@ def call_loop(typing: Any, address: Any, a: Any, b: Any, out: Any, count: Any, f
     return types.void(types.int64, POINTER, POINTER, POINTER, types.int64, types.int64), generate
 
 
-@_intrinsic
-def meeting_mask(typing: Any, node: Any, bounds: Any) -> Any:
-    """A bit for each child of a node whose bounds meet `bounds`. A node is four rows: left, top, right, bottom."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        # A vector at a time: given whole rows, LLVM packs the result of every comparison before it joins them.
-        vector, across = ir.VectorType(_DOUBLE, LANES), ir.VectorType(ir.IntType(32), LANES)(None)
-        rows, mask = builder.bitcast(access(context, builder, arguments[0], 4 * NODE), vector.as_pointer()), _INT(0)
-        for first in range(0, NODE, LANES):
-            passed = []
-            for row, comparison in enumerate(("<=", "<=", ">=", ">=")):
-                limit = builder.insert_element(
-                    vector(None), builder.extract_value(arguments[1], (row + 2) % 4), _INT(0)
-                )
-                own = builder.load(builder.gep(rows, [_INT((row * NODE + first) // LANES)]), align=8)
-                passed.append(builder.fcmp_ordered(comparison, own, builder.shuffle_vector(limit, limit, across)))
-            bits = builder.zext(builder.bitcast(reduce(builder.and_, passed), ir.IntType(LANES)), _INT)
-            mask = builder.or_(mask, builder.shl(bits, _INT(first)))
-        return mask
-
-    return types.int64(POINTER, bounds), generate
-
-
 def _block(context: Any, builder: Any, kind: Any, text: Any, at: Any) -> Any:
     view = context.make_array(kind)(context, builder, text)
     start = advance(builder, pointer_into(builder, view.data, view.nitems), at)
     return builder.bitcast(access(context, builder, start, BLOCK // 8), _BYTES.as_pointer())
 
 
-@_intrinsic
+@operation
 def equal_bytes(typing: Any, text: Any, at: Any, byte: Any) -> Any:
     """A bit for each of text[at : at + BLOCK] that is `byte`."""
 
@@ -159,7 +134,7 @@ def equal_bytes(typing: Any, text: Any, at: Any, byte: Any) -> Any:
     return types.int64(text, types.int64, byte), generate
 
 
-@_intrinsic
+@operation
 def copy_block(typing: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
     """Copy source[at : at + BLOCK]. For a few bytes, that is far quicker than a loop over just those."""
 
@@ -170,7 +145,7 @@ def copy_block(typing: Any, source: Any, at: Any, target: Any, to: Any) -> Any:
     return types.void(source, types.int64, target, types.int64), generate
 
 
-@_intrinsic
+@operation
 def lowest_bit(typing: Any, mask: Any) -> Any:
     """64 if no bit is set."""
 
@@ -180,7 +155,7 @@ def lowest_bit(typing: Any, mask: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-@_intrinsic
+@operation
 def bit_count(typing: Any, mask: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])

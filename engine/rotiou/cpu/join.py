@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rotiou.cpu.culling import GATHER_WORK, SEARCH_WORK
-from rotiou.cpu.gathering import gather_listed
+from rotiou.cpu.gathering import gather
 from rotiou.cpu.intrinsics import on_stack
 from rotiou.cpu.loops import RUN, RUN_SIZE, WAITING, run_loop
 from rotiou.cpu.measures import core_of, prefetch_row
@@ -46,8 +46,8 @@ def _keep_scored(join: Join, out: Pairs, count: int, stop: int) -> int:
     run_a, run_b, values, kept = on_stack(RUN_SIZE), on_stack(RUN_SIZE), on_stack(RUN), count
     for start in range(count, stop, RUN):
         lanes = min(RUN, stop - start)
-        gather_listed(join.a, out.rows, start, lanes, run_a)
-        gather_listed(join.b, out.cols, start, lanes, run_b)
+        gather(join.a, None, out.rows, start, lanes, run_a)
+        gather(join.b, None, out.cols, start, lanes, run_b)
         run_loop(overlap, run_a, run_b, values, lanes, flag)
         run_loop(penalty, run_a, run_b, values, lanes, flag)
         for lane in range(lanes):

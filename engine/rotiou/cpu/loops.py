@@ -17,6 +17,9 @@ RUN = 248
 RUN_SIZE = RUN * POLYGON_FIELDS
 # Pairs that are found before they are scored: whole runs, for the most part, that are still in the cache.
 WAITING = 4 * RUN
+# Finds are written this many at a time, needed or not. A loop of just their number would end at a wrong guess of the
+# processor's, and that costs more.
+AT_ONCE = 4
 # The flags of a reader.
 IN_PIXELS, WITH_ASPECTS = 1, 2
 
@@ -24,7 +27,7 @@ Loop = Callable[[Pointer, Pointer, Pointer, int, int], None]
 
 
 @helper
-def _whole_vectors(count: int, lanes: int) -> int:
+def whole_vectors(count: int, lanes: int) -> int:
     """A few lanes of ignored leftovers cost far less than a scalar remainder."""
     return (count + lanes - 1) & -lanes
 
@@ -36,13 +39,13 @@ def pair_loop(shape: Shape, step: Step, broadcast: bool) -> Loop:
 
     def aligned(a: Pointer, b: Pointer, out: Pointer, count: int, flag: int) -> None:
         use_whole_vectors()
-        for lane in range(_whole_vectors(count, lanes)):
+        for lane in range(whole_vectors(count, lanes)):
             out[lane] = step(load(a, lane, RUN), load(b, lane, RUN), out[lane], flag)
 
     def one_to_many(a: Pointer, b: Pointer, out: Pointer, count: int, flag: int) -> None:
         use_whole_vectors()
         box = load(a, 0, 1)
-        for lane in range(_whole_vectors(count, lanes)):
+        for lane in range(whole_vectors(count, lanes)):
             out[lane] = step(box, load(b, lane, RUN), out[lane], flag)
 
     return one_to_many if broadcast else aligned
@@ -53,7 +56,7 @@ def loss_loop(step: Callable[..., tuple[float, ...]]) -> Loop:
 
     def loop(pred: Pointer, target: Pointer, out: Pointer, count: int, flag: int) -> None:
         use_whole_vectors()
-        for lane in range(_whole_vectors(count, LANES)):
+        for lane in range(whole_vectors(count, LANES)):
             store(step(load_rectangle(target, lane, RUN), load_rectangle(pred, lane, RUN), flag), out, lane, RUN)
 
     return loop
@@ -64,7 +67,7 @@ def reader_loop(name: str) -> Loop:
 
     def loop(rule: Pointer, raw: Pointer, out: Pointer, count: int, flag: int) -> None:
         use_whole_vectors()
-        numbers, lanes = (rule[0], rule[1], rule[2], rule[3]), _whole_vectors(count, LANES)
+        numbers, lanes = (rule[0], rule[1], rule[2], rule[3]), whole_vectors(count, LANES)
         # Three loops, so that the compiler leaves the scaling out of one, and the aspect out of two.
         for lane in range(lanes if flag & IN_PIXELS else 0):
             store(read(raw, lane, RUN, numbers, True), out, lane, RUN)

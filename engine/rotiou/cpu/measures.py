@@ -2,7 +2,7 @@
 
 import math
 
-from rotiou.cpu.intrinsics import pointer, prefetch
+from rotiou.cpu.intrinsics import Pointer, pointer, prefetch
 from rotiou.geometry import polygons, quads, rectangles
 from rotiou.geometry.scalars import greater, lesser, ratio
 from rotiou.geometry.shapes import (
@@ -26,34 +26,35 @@ def prefetch_row(boxes: Floats, index: int) -> None:
 
 
 @helper
-def _reach_and_area(boxes: Floats, index: int) -> tuple[Bounds, float]:
+def _reach_and_area(data: Pointer, step: int, fields: int) -> tuple[Bounds, float]:
     """The bounds about the centre, and the area in the shape's own unit."""
-    data = pointer(boxes, index * boxes.shape[1])
-    if boxes.shape[1] == RECTANGLE_FIELDS:
-        box = load_rectangle(data, 0, 1)
+    if fields == RECTANGLE_FIELDS:
+        box = load_rectangle(data, 0, step)
         return rectangles.reach(box), 4.0 * (box.half_w * box.unit) * (box.half_h * box.unit)
-    if boxes.shape[1] == QUAD_FIELDS:
-        quad = load_quad(data, 0, 1)
+    if fields == QUAD_FIELDS:
+        quad = load_quad(data, 0, step)
         return quads.reach(quad), abs(quads.signed_area(quad, quad.unit))
-    polygon = load_polygon(data, 0, 1)
+    polygon = load_polygon(data, 0, step)
     return polygons.reach(polygon), polygon.area
 
 
 @helper
-def _in_the_world(boxes: Floats, index: int, reach: Bounds) -> Bounds:
+def bounds_at(data: Pointer, step: int, fields: int) -> Bounds:
+    """Of the shape whose fields lie `step` apart."""
     # Every kind of row starts as a rectangle's does.
-    return world_bounds(load_rectangle(pointer(boxes, index * boxes.shape[1]), 0, 1), reach)
+    return world_bounds(load_rectangle(data, 0, step), _reach_and_area(data, step, fields)[0])
 
 
 @helper
 def bounds_of(boxes: Floats, index: int) -> Bounds:
-    return _in_the_world(boxes, index, _reach_and_area(boxes, index)[0])
+    return bounds_at(pointer(boxes, index * boxes.shape[1]), 1, boxes.shape[1])
 
 
 @helper
 def root_area(boxes: Floats, index: int) -> float:
     """The side of a square of the same area, in the input's own unit."""
-    return float(math.sqrt(_reach_and_area(boxes, index)[1]) / boxes[index, UNIT])
+    row = pointer(boxes, index * boxes.shape[1])
+    return float(math.sqrt(_reach_and_area(row, 1, boxes.shape[1])[1]) / row[UNIT])
 
 
 @helper
@@ -63,10 +64,10 @@ def core_of(boxes: Floats, index: int, share: float) -> Bounds:
     A strip along one side of the bounds holds no more than its own area. Of a rectangle, which is thickest in the
     middle, it holds no more than its share of the bounds, up to a half.
     """
-    (left, top, right, bottom), area = _reach_and_area(boxes, index)
+    row = pointer(boxes, index * boxes.shape[1])
+    (left, top, right, bottom), area = _reach_and_area(row, 1, boxes.shape[1])
     depth = greater(0.999 * share - 1e-8, 0.0)
     if boxes.shape[1] != RECTANGLE_FIELDS:
-        unit = pointer(boxes, index * boxes.shape[1])[UNIT]
-        depth *= ratio(area, ((right - left) * unit) * ((bottom - top) * unit))
+        depth *= ratio(area, ((right - left) * row[UNIT]) * ((bottom - top) * row[UNIT]))
     x, y = lesser(depth, 0.499) * (right - left), lesser(depth, 0.499) * (bottom - top)
-    return _in_the_world(boxes, index, (left + x, top + y, right - x, bottom - y))
+    return world_bounds(load_rectangle(row, 0, 1), (left + x, top + y, right - x, bottom - y))

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from rotiou.cpu.intrinsics import bit_count, lowest_bit
+from rotiou.cpu.loops import AT_ONCE
 from rotiou.inputs.arrays import Ints
 from rotiou.runtime.compiling import helper, kernel, stage
 
@@ -125,3 +127,16 @@ def distinct(keys: Ints) -> tuple[Ints, Ints]:
     for at, key in enumerate(keys):
         places[at] = place_of[key]
     return values[:count], places
+
+
+@helper
+def write_places(mask: int, first: int, out: Ints, to: int) -> int:
+    """Write `first` plus the place of each bit that is set, from out[to] on. Returns where they end."""
+    end: int = to + bit_count(mask)
+    while True:
+        for step in range(AT_ONCE):
+            out[to + step] = first + lowest_bit(mask)
+            mask &= mask - 1
+        to += AT_ONCE
+        if not mask:
+            return end

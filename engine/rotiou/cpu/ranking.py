@@ -3,18 +3,24 @@
 import numpy as np
 
 from rotiou.inputs.arrays import Floats, Ints
-from rotiou.runtime.compiling import kernel
+from rotiou.runtime.compiling import helper, kernel
 
 _FEW = 100
 
 
+@helper
+def falling_key(score: float) -> int:
+    """An integer that rises as the score falls."""
+    bits = np.float64(0.0 - score).view(np.int64)
+    return bits ^ ((bits >> 63) & 0x7FFFFFFFFFFFFFFF)  # type: ignore[return-value]
+
+
 @kernel
 def _sort_keys(scores: Floats, index_mask: int) -> Ints:
-    """Integers that rise as scores fall, with the index in place of the last bits."""
+    """Falling keys, with the index in place of the last bits."""
     keys = np.empty(len(scores), np.int64)
     for index in range(len(scores)):
-        bits = np.float64(0.0 - scores[index]).view(np.int64)
-        keys[index] = ((bits ^ ((bits >> 63) & 0x7FFFFFFFFFFFFFFF)) & ~index_mask) | index
+        keys[index] = (falling_key(scores[index]) & ~index_mask) | index
     return keys
 
 

@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from rotiou.cpu.culling import GATHER_WORK
-from rotiou.cpu.gathering import gather_found
-from rotiou.cpu.intrinsics import NODE, lowest_bit, on_stack, pointer
+from rotiou.cpu.gathering import gather
+from rotiou.cpu.intrinsics import lowest_bit, on_stack, pointer
 from rotiou.cpu.loops import RUN, RUN_SIZE, run_loop
 from rotiou.cpu.measures import core_of
 from rotiou.cpu.polygon_work import found_edge_work
 from rotiou.cpu.tree import Tree, is_live, remove, search, search_space
+from rotiou.cpu.vectors import NODE, equal_mask, greatest_of
 from rotiou.geometry.steps import covered_share
 from rotiou.inputs.arrays import Flags, Floats, Ints
 from rotiou.runtime.compiling import helper, kernel
@@ -37,16 +38,16 @@ def _sink(heap: Ints, keys: Floats, size: int) -> None:
 
 
 @helper
-def best_of_leaf(tree: Tree, scores: Floats, leaf: int) -> tuple[float, int]:
-    """The score and the position of its best live box. `scores` is by position."""
-    highest, best, live = -math.inf, leaf * NODE, tree.live[leaf]
-    index = tree.order[best]
-    while live:
-        position = leaf * NODE + lowest_bit(live)
-        score = scores[position]
-        if (score > highest) | ((score == highest) & (tree.order[position] < index)):
-            highest, best, index = score, position, tree.order[position]
-        live &= live - 1
+def best_of_leaf(tree: Tree, scores: Floats, leaf: int, among: int) -> tuple[float, int]:
+    """The score and the position of the best box in a mask. `scores` is by position, and as long as whole leaves."""
+    highest = greatest_of(pointer(scores, leaf * NODE), among)
+    tied = equal_mask(pointer(scores, leaf * NODE), highest) & among
+    best = leaf * NODE + (lowest_bit(tied) & (NODE - 1))
+    tied &= tied - 1
+    while tied:
+        position = leaf * NODE + lowest_bit(tied)
+        best = position if tree.order[position] < tree.order[best] else best
+        tied &= tied - 1
     return highest, best
 
 
@@ -90,8 +91,8 @@ def suppress(
     positions = np.empty(count, np.int64)
     for position in range(count):
         positions[tree.order[position]] = position
-    lowered, keys = np.empty(0 if method == HARD else count), np.empty(tree.levels[1])
-    for position in range(len(lowered)):
+    lowered, keys = np.empty(0 if method == HARD else count + NODE), np.empty(tree.levels[1])
+    for position in range(0 if method == HARD else count):
         lowered[position] = scores[tree.order[position]]
     rows = tree.order if method == HARD else np.arange(count)
     if method != HARD:
@@ -109,7 +110,7 @@ def suppress(
         else:
             score = keys[0]
             if not is_live(tree, own) or score != lowered[own]:
-                keys[0], best = best_of_leaf(tree, lowered, own // NODE)
+                keys[0], best = best_of_leaf(tree, lowered, own // NODE, tree.live[own // NODE])
                 queue[0] = tree.order[best]
                 _sink(queue, keys, len(keys))
                 work += _SINK_WORK
@@ -125,7 +126,7 @@ def suppress(
         work += found_edge_work(boxes, row, boxes, rows, found, begin, end)
         for start in range(begin, end if work <= max_work else 0, RUN):
             lanes = min(RUN, end - start)
-            gather_found(boxes, rows, found, start, lanes, run)
+            gather(boxes, rows, found, start, lanes, run)
             run_loop(overlap, pointer(boxes, row * fields), run, values, lanes, flag)
             for lane in range(lanes):
                 iou, position = values[lane], found[start + lane]

@@ -8,39 +8,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rotiou.cpu.intrinsics import NODE, bit_count, lowest_bit, meeting_mask, pointer
-from rotiou.cpu.measures import bounds_of
-from rotiou.cpu.ordering import bucket_sort, group_by
-from rotiou.geometry.scalars import greater, lesser, ratio
-from rotiou.geometry.shapes import Bounds
+from rotiou.cpu.gathering import gather
+from rotiou.cpu.intrinsics import LANES, Pointer, moved, on_stack, pointer, use_whole_vectors
+from rotiou.cpu.loops import RUN, RUN_SIZE, whole_vectors
+from rotiou.cpu.measures import bounds_at
+from rotiou.cpu.ordering import group_by
+from rotiou.cpu.places import PREPARED, order_by_place, ordering_room
+from rotiou.cpu.vectors import HALF_NODE, NODE, greatest_of, least_of, meeting_mask, spread_bits
+from rotiou.geometry.shapes import RECTANGLE_FIELDS, Bounds, store
 from rotiou.inputs.arrays import Floats, Ints
 from rotiou.runtime.compiling import helper, kernel, scalar, stage
 
 # With fewer searches than this, ordering the tree costs more than it saves.
 MANY_SEARCHES = 64
+# The boxes of a run that make whole leaves.
+WHOLE_LEAVES = RUN & -NODE
 _NODE_BITS = 4
-_CURVE_BITS = 7
-# So few nodes are quicker to try one by one than from above, and ordering their boxes gains nothing.
+# So few nodes are quicker to try one by one than from above.
 _FEW_NODES = 6
-# A cell of more boxes is ordered inside too.
-_CROWDED = 48
-# Boxes this many times the mean size are kept apart, or each would swell a node of small ones.
-_LARGE = 8.0
-_DEEPEST = 12
-# Finds are written this many at a time, needed or not. A loop of just their number would end at a wrong guess of the
-# processor's, and that costs more.
-AT_ONCE = 4
-
-
-def _hilbert_curve() -> np.ndarray:
-    curve = np.zeros((1, 1), np.uint16)
-    for _ in range(_CURVE_BITS):
-        n = curve.size
-        curve = np.block([[curve.T, curve + n], [curve[::-1, ::-1].T + 3 * n, curve + 2 * n]])
-    return np.ascontiguousarray(curve).ravel()
-
-
-_CURVE = _hilbert_curve()
 
 
 class Tree(NamedTuple):
@@ -51,153 +36,102 @@ class Tree(NamedTuple):
     levels: Ints  # The first node of each level, and then the count.
 
 
-@helper
-def _assign_cells(bounds: Floats, order: Ints, first: int, last: int, cells: Ints) -> int:
-    """Give each box its cell on a Hilbert curve over these boxes, or one past the last if it is large."""
-    left = top = np.inf
-    right = bottom = -np.inf
-    total = 0.0
-    for at in range(first, last):
-        box = pointer(bounds, 4 * order[at])
-        x, y = box[0] + box[2], box[1] + box[3]
-        left, right, top, bottom = lesser(left, x), greater(right, x), lesser(top, y), greater(bottom, y)
-        total += (box[2] - box[0]) + (box[3] - box[1])
-    bits = 1
-    while bits < _CURVE_BITS and 4**bits < last - first:
-        bits += 1
-    side = 1 << _CURVE_BITS
-    scale, large = (
-        lesser(ratio(side - 0.5, greater(right - left, bottom - top)), 1e308),
-        _LARGE * total / (last - first),
-    )
-    for at in range(first, last):
-        box = pointer(bounds, 4 * order[at])
-        column, row = int((box[0] + box[2] - left) * scale), int((box[1] + box[3] - top) * scale)
-        cell = np.int64(_CURVE[column * side + row]) >> 2 * (_CURVE_BITS - bits)
-        cells[at] = cell if (box[2] - box[0]) + (box[3] - box[1]) <= large else 1 << 2 * bits
-    return (1 << 2 * bits) + 1
+@scalar
+def tree_room(count: int) -> int:
+    """The length of a tree's memory, which serves to order its boxes first."""
+    return max((count // (NODE - 1) + 64 // _NODE_BITS) * 4 * NODE, ordering_room(count))
 
 
-@helper
-def _order_by_place(bounds: Floats, order: Ints, starts: Ints, scratch: Ints, pending: Ints) -> None:
-    """Sort each group by cell, then each crowded cell in turn, so that far-apart clusters are ordered inside too."""
-    count = len(order)
-    cells, moved, cell_starts = scratch[:count], scratch[count : 2 * count], scratch[2 * count :]
-    for group in range(len(starts) - 1):
-        pending[0], pending[1], pending[2] = starts[group], starts[group + 1], 0
-        top = 3 if starts[group + 1] - starts[group] > _FEW_NODES * NODE else 0
-        while top:
-            top -= 3
-            first, last, depth = pending[top], pending[top + 1], pending[top + 2]
-            buckets = _assign_cells(bounds, order, first, last, cells)
-            bucket_sort(cells, order, first, last, buckets, cell_starts, moved)
-            for at in range(first, last):
-                order[at] = moved[at]
-            for cell in range(buckets):
-                if _CROWDED < cell_starts[cell + 1] - cell_starts[cell] < last - first and depth < _DEEPEST:
-                    pending[top], pending[top + 1], pending[top + 2] = (
-                        cell_starts[cell],
-                        cell_starts[cell + 1],
-                        depth + 1,
-                    )
-                    top += 3
+@stage
+def in_groups(count: int, groups: Ints, group_count: int) -> tuple[Ints, Ints]:
+    """The `order` and the `starts` of a tree, before any ordering by place. `groups` is empty for one group."""
+    if len(groups) or group_count > 1:
+        return group_by(groups, group_count)
+    return np.arange(count), np.arange(2) * count
 
 
-@helper
-def _pack(bounds: Floats, order: Ints, nodes: Floats, live: Ints, levels: Ints) -> None:
-    children = len(order)
-    for level in range(len(levels) - 1):
-        for node in range(levels[level], levels[level + 1]):
-            first = (node - levels[level]) * NODE
-            size = min(NODE, children - first)
-            live[node] = (1 << size) - 1
-            target = pointer(nodes, node * 4 * NODE)
-            left = top = np.inf
-            right = bottom = -np.inf
-            for slot in range(size):
-                box = pointer(
-                    bounds, 4 * (order[first + slot] if level == 0 else len(order) + levels[level - 1] + first + slot)
-                )
-                for side in range(4):
-                    target[side * NODE + slot] = box[side]
-                left, top = lesser(left, box[0]), lesser(top, box[1])
-                right, bottom = greater(right, box[2]), greater(bottom, box[3])
-            own = pointer(bounds, 4 * (len(order) + node))
-            own[0], own[1], own[2], own[3] = left, top, right, bottom
-        children = levels[level + 1] - levels[level]
-
-
-@kernel
-def _build(boxes: Floats, order: Ints, starts: Ints, by_place: bool, memory: Floats) -> Tree:
-    """The first half of `memory` serves the sort, and then holds the nodes."""
-    count, height = len(boxes), 1
+@stage
+def empty_tree(order: Ints, starts: Ints, memory: Floats) -> Tree:
+    """For `fill_leaves`, and then `fill_branches`."""
+    count, height = len(order), 1
     while NODE**height < count:
         height += 1
     levels = np.empty(height + 1, np.int64)
     levels[0] = 0
     for level in range(height):
         levels[level + 1] = levels[level] + ((count - 1) >> _NODE_BITS * (level + 1)) + 1
-    # The bounds of the boxes, and after them those of the nodes.
-    bounds = memory[len(memory) // 2 :]
-    for index in range(count):
-        box = pointer(bounds, 4 * index)
-        box[0], box[1], box[2], box[3] = bounds_of(boxes, index)
+    return Tree(order, starts, memory, np.empty(levels[height], np.int64), levels)
+
+
+@helper
+def _fill_leaf(leaf: Pointer, size: int, lanes: Pointer, fields: int) -> None:
+    for slot in range(whole_vectors(size, LANES)):
+        store(bounds_at(moved(lanes, slot), RUN, fields), leaf, slot, NODE)
+
+
+@helper
+def fill_leaves(tree: Tree, start: int, lanes: int, run: Pointer, fields: int) -> None:
+    """From a run of the boxes at the positions from `start` on, which is the first of a leaf."""
+    for first in range(0, lanes, NODE):
+        leaf, size = pointer(tree.nodes, (start + first) * 4), min(NODE, lanes - first)
+        tree.live[(start + first) >> _NODE_BITS] = (1 << size) - 1
+        # Where the kind of shape is a constant, the other kinds' bounds are left out of the vector loop.
+        if fields == RECTANGLE_FIELDS:
+            _fill_leaf(leaf, size, moved(run, first), RECTANGLE_FIELDS)
+        else:
+            _fill_leaf(leaf, size, moved(run, first), fields)
+
+
+@helper
+def fill_branches(tree: Tree) -> None:
+    for level in range(len(tree.levels) - 2):
+        for child in range(tree.levels[level + 1] - tree.levels[level]):
+            node = tree.levels[level] + child
+            own, live = pointer(tree.nodes, node * 4 * NODE), tree.live[node]
+            parent, slot = tree.levels[level + 1] + (child >> _NODE_BITS), child & (NODE - 1)
+            above = pointer(tree.nodes, parent * 4 * NODE + slot)
+            for side in range(0, 2 * NODE, NODE):
+                above[side] = least_of(moved(own, side), live)
+                above[2 * NODE + side] = greatest_of(moved(own, 2 * NODE + side), live)
+            tree.live[parent] = (2 << slot) - 1
+
+
+@stage
+def _build(boxes: Floats, order: Ints, starts: Ints, by_place: bool, memory: Floats) -> Tree:
+    use_whole_vectors()
     if by_place:
-        scratch = memory[: len(memory) // 2].view(np.int64)
-        _order_by_place(bounds, order, starts, scratch, np.empty(3 * (count // _CROWDED + 1), np.int64))
-    live = np.empty(levels[height], np.int64)
-    _pack(bounds, order, memory, live, levels)
-    return Tree(order, starts, memory, live, levels)
-
-
-@scalar
-def _room(count: int) -> int:
-    most_nodes = count // (NODE - 1) + 64 // _NODE_BITS
-    return 2 * max(most_nodes * 4 * NODE, 2 * count + min(4 * count, 1 << 2 * _CURVE_BITS) + 2)
-
-
-def tree_memory(count: int) -> Floats:
-    """From NumPy, which asks for huge pages where Numba does not."""
-    return np.empty(_room(count))
+        order_by_place(boxes, PREPARED, order, starts, memory.view(np.int64))
+    tree, run = empty_tree(order, starts, memory), on_stack(RUN_SIZE)
+    for start in range(0, len(boxes), WHOLE_LEAVES):
+        lanes = min(WHOLE_LEAVES, len(boxes) - start)
+        gather(boxes, order, None, start, lanes, run)
+        fill_leaves(tree, start, lanes, run, boxes.shape[1])
+    fill_branches(tree)
+    return tree
 
 
 @stage
 def tree_over(boxes: Floats, starts: Ints) -> Tree:
-    """For use in a kernel, over boxes that lie group by group. A group's order depends on its own boxes alone."""
-    return _build(boxes, np.arange(len(boxes)), starts, True, np.empty(_room(len(boxes))))
+    """For use in a kernel, over boxes that lie group by group."""
+    return _build(boxes, np.arange(len(boxes)), starts, True, np.empty(tree_room(len(boxes))))
 
 
 @kernel
-def tree_in(memory: Floats, boxes: Floats, groups: Ints, group_count: int, by_place: bool) -> Tree:
-    """`groups` is empty for one group. A few searches are quicker over boxes left in their own order."""
-    if len(groups) or group_count > 1:
-        order, starts = group_by(groups, group_count)
-    else:
-        order, starts = np.arange(len(boxes)), np.arange(2) * len(boxes)
+def _tree_in(memory: Floats, boxes: Floats, groups: Ints, group_count: int, by_place: bool) -> Tree:
+    order, starts = in_groups(len(boxes), groups, group_count)
     return _build(boxes, order, starts, by_place, memory)
 
 
 def build_tree(boxes: Floats, groups: Ints, group_count: int, by_place: bool = True) -> Tree:
-    return tree_in(tree_memory(len(boxes)), boxes, groups, group_count, by_place)
+    """A few searches are quicker over boxes left in their own order."""
+    # NumPy asks for huge pages, where Numba does not.
+    return _tree_in(np.empty(tree_room(len(boxes))), boxes, groups, group_count, by_place)
 
 
 @helper
 def search_space(tree: Tree) -> int:
     """The length of the array that `search` needs."""
-    return len(tree.order) + len(tree.live) + AT_ONCE
-
-
-@helper
-def write_places(mask: int, first: int, out: Ints, to: int) -> int:
-    """Write `first` plus the place of each bit that is set, from out[to] on. Returns where they end."""
-    end: int = to + bit_count(mask)
-    while True:
-        for step in range(AT_ONCE):
-            out[to + step] = first + lowest_bit(mask)
-            mask &= mask - 1
-        to += AT_ONCE
-        if not mask:
-            return end
+    return len(tree.order) + len(tree.live) + NODE
 
 
 @helper
@@ -222,13 +156,22 @@ def search(tree: Tree, bounds: Bounds, start: int, stop: int, found: Ints) -> tu
         for at in range(first, last):
             node = found[at]
             child = node * NODE
-            mask = meeting_mask(pointer(tree.nodes, (base + node) * 4 * NODE), bounds) & tree.live[base + node]
+            sides, wanted = pointer(tree.nodes, (base + node) * 4 * NODE), tree.live[base + node]
             if is_part:
-                mask &= (-1 << max(low - child, 0)) & ((2 << min(high - child, NODE)) - 1)
-            end = write_places(mask, child, found, end)
+                wanted &= (-1 << max(low - child, 0)) & ((2 << min(high - child, NODE)) - 1)
+            for half in range(0, NODE, HALF_NODE):
+                end = spread_bits(meeting_mask(moved(sides, half), bounds) & (wanted >> half), child + half, found, end)
         first, last = last, end
         level -= 1
     return first, last
+
+
+@helper
+def meeting_in_leaf(tree: Tree, leaf: int, bounds: Bounds) -> int:
+    """A bit for each of its live boxes whose bounds meet `bounds`."""
+    sides = pointer(tree.nodes, leaf * 4 * NODE)
+    mask: int = meeting_mask(sides, bounds) | meeting_mask(moved(sides, HALF_NODE), bounds) << HALF_NODE
+    return mask & int(tree.live[leaf])
 
 
 @helper

@@ -8,8 +8,8 @@ import numpy as np
 from numba import config, cuda
 
 from rotiou.geometry.kinds import SHAPES, Shape
-from rotiou.geometry.reading import IMAGE_SIZE, RAW_FIELDS, READERS, gather_row
-from rotiou.geometry.scalars import rounded_product
+from rotiou.geometry.reading import ANGLE, IMAGE_SIZE, RAW_FIELDS, READERS
+from rotiou.geometry.scalars import rounded_product, tame_angle
 from rotiou.geometry.shapes import store
 from rotiou.geometry.steps import Step
 from rotiou.runtime.cache import with_cache
@@ -46,11 +46,12 @@ def prepare_kernel(reader: str) -> Any:
         index, (count, width) = cuda.grid(1), rows.shape
         if index >= count:
             return
-        row, raw = cuda.local.array(8, np.float64), cuda.local.array(RAW_FIELDS, np.float64)
-        for field in range(8):
-            row[field] = rows[index, min(field, width - 1)]
+        raw = cuda.local.array(RAW_FIELDS, np.float64)
+        for field in range(IMAGE_SIZE):
+            raw[field] = rows[index, field] if field < width else 0.0
+        if width == ANGLE + 1:
+            raw[ANGLE] = tame_angle(raw[ANGLE], reading[2] != 0.0)
         at = 4 + 2 * index if len(reading) > 6 else 4
-        gather_row(row, 0, width, reading[2] != 0.0, raw, 0, 1)
         raw[IMAGE_SIZE], raw[IMAGE_SIZE + 1] = reading[at], reading[at + 1]
         box = read(raw, 0, 1, reading, False)
         store(box, out, index, count)

@@ -17,7 +17,6 @@ from rotiou.geometry.scalars import (
     greater,
     minus,
     squared,
-    tame_angle,
     unit_for,
 )
 from rotiou.geometry.shapes import Quad, Rectangle
@@ -29,7 +28,7 @@ CENTRE, TWO_CORNERS, TOP_LEFT, PIVOT, FOUR_CORNERS, RINGS = 0.0, 1.0, 2.0, 3.0, 
 OUT_OF_RANGE, NEGATIVE_SIZE, CROSSED = -1.0, -2.0, -3.0
 # Faults that only polygons have.
 TOO_FEW_CORNERS, TOO_INTRICATE, TOO_TANGLED = -4.0, -5.0, -6.0
-IMAGE_SIZE, RAW_FIELDS = 8, 10
+ANGLE, IMAGE_SIZE, RAW_FIELDS = 4, 8, 10
 LARGEST = 1e300
 # A crossing this small beside the quad's size squared is rounding in corners that lie in line.
 _LEAST_CROSSING = 1e-12
@@ -40,17 +39,6 @@ class Rule(NamedTuple):
     whole: float  # The number that stands for the whole image: 1, or 100 for percent.
     degrees: float
     sign: float  # 1 for clockwise.
-
-
-@scalar
-def gather_row(row: Any, at: int, width: int, degrees: bool, raw: Any, to: int, step: int) -> None:
-    """Lay out for a reader the `width` numbers at `row[at]`."""
-    raw[to], raw[to + step], raw[to + 2 * step], raw[to + 3 * step] = row[at], row[at + 1], row[at + 2], row[at + 3]
-    if width == 8:
-        for field in range(4, 8):
-            raw[to + field * step] = row[at + field]
-    else:
-        raw[to + 4 * step] = tame_angle(row[at + 4], degrees) if width == 5 else 0.0
 
 
 @scalar

@@ -16,7 +16,7 @@ _COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in range(1, 10))
 _ARCTANGENT = tuple((-1) ** n / (2 * n + 1) for n in range(1, 10))
 # pi / 2 in two parts. The first has 31 bits, so its product with a count of quarter turns is exact.
 _QUARTER_HIGH, _QUARTER_LOW = 1.5707963267341256, 6.077100506506192e-11
-_LARGEST_PLAIN_ANGLE = 1e5
+LARGEST_PLAIN_ANGLE = 1e5
 
 
 @scalar
@@ -100,7 +100,7 @@ def _series(c: tuple[float, ...], z: float) -> float:
 @scalar
 def tame_angle(angle: float, degrees: bool) -> float:
     """The same direction, near enough to 0 for `cos_sin`. This branches, so it runs before the vector loop."""
-    if abs(angle) <= _LARGEST_PLAIN_ANGLE or not abs(angle) < math.inf:
+    if abs(angle) <= LARGEST_PLAIN_ANGLE or not abs(angle) < math.inf:
         return angle
     if not degrees:
         return math.atan2(math.sin(angle), math.cos(angle))

@@ -57,7 +57,8 @@ def given_rows(boxes: Any, convention: Convention, name: str) -> GivenRows:
     rows = as_rows(boxes, width, loc) if width else checked_rows(boxes, convention.format, loc)
     if convention.relative:
         check_size_count(convention, len(rows))
-    return GivenRows(rows, convention, loc)
+    # As `GivenRows(...)`, in half the time.
+    return tuple.__new__(GivenRows, (rows, convention, loc))
 
 
 def check_size_count(convention: Convention, count: int) -> None:

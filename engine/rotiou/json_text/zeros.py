@@ -4,7 +4,7 @@ import numpy as np
 import orjson
 
 from rotiou.cpu.intrinsics import BLOCK, LINE, copy_block, equal_bytes, lowest_bit, pointer, prefetch
-from rotiou.cpu.tree import write_places
+from rotiou.cpu.ordering import write_places
 from rotiou.inputs.arrays import Floats, Ints, Text
 from rotiou.runtime.compiling import helper, kernel
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rotiou.cpu.culling import GATHER_WORK
-from rotiou.cpu.dense import prepare_rows
-from rotiou.cpu.gathering import copy_box, gather_listed
+from rotiou.cpu.dense import copy_values, prepare_rows
+from rotiou.cpu.gathering import gather
 from rotiou.cpu.intrinsics import on_stack, pointer
-from rotiou.cpu.loops import RUN, RUN_SIZE, WAITING, run_loop
+from rotiou.cpu.loops import AT_ONCE, RUN, RUN_SIZE, WAITING, run_loop
 from rotiou.cpu.measures import bounds_of, core_of
 from rotiou.cpu.polygon_work import found_edge_work
-from rotiou.cpu.tree import AT_ONCE, Tree, search, search_space, tree_over
+from rotiou.cpu.tree import Tree, search, search_space, tree_over
 from rotiou.geometry.shapes import Bounds
 from rotiou.inputs.arrays import Flags, Floats, Ints
 from rotiou.inputs.scoring import TOLERANCE
@@ -78,8 +78,8 @@ def _keep_scored(scene: _Scene, rule: _Search, edges: Records, count: int, stop:
             edge = edges[start + lane]
             one, other = scene.tree.order[edge.u], scene.tree.order[edge.v]
             edge.u, edge.v = min(one, other), max(one, other)
-        gather_listed(scene.boxes, edges.u, start, lanes, run_u)
-        gather_listed(scene.boxes, edges.v, start, lanes, run_v)
+        gather(scene.boxes, None, edges.u, start, lanes, run_u)
+        gather(scene.boxes, None, edges.v, start, lanes, run_v)
         run_loop(rule.overlap_loop, run_u, run_v, values, lanes, 0)
         for lane in range(lanes):
             waiting, iou = edges[start + lane], values[lane]
@@ -136,7 +136,7 @@ def _scene(images: Records, annotations: Records, shapes: Records, given: Floats
     spans, starts = np.empty(count, _SPAN), np.empty(count + 1, np.int64)
     fields, groups = given.shape[1], 0
     for at in range(len(shapes)):
-        copy_box(pointer(given, 0), shapes[at].source * fields, 1, pointer(boxes, 0), at * fields, 1, fields)
+        copy_values(pointer(given, shapes[at].source * fields), pointer(boxes, at * fields), fields)
     for image in images:
         first, last, flagged = image.first_annotation, image.first_annotation + image.viewers, False
         for at in range(annotations[first].first_shape, annotations[last].first_shape):

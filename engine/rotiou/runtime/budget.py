@@ -1,5 +1,6 @@
 """Optional limits on what calls may cost. The library sets none; a server sets one for each request."""
 
+from collections.abc import Callable
 from contextvars import ContextVar
 from types import TracebackType
 
@@ -46,8 +47,14 @@ class Budget:
             raise LimitError(f"This needs more than the limit of {self.max_values:,} values; {remedy}")
 
 
-_active: ContextVar[Budget | None] = ContextVar("budget", default=None)
+class _NoLimits(Budget):
+    """Counts nothing, so that every call outside a budget can share it."""
+
+    __slots__ = ()
+
+    def spend(self, work: int = 0, values: int = 0, remedy: str = _FEWER_BOXES) -> None:
+        pass
 
 
-def current_budget() -> Budget:
-    return _active.get() or Budget()
+_active: ContextVar[Budget] = ContextVar("budget", default=_NoLimits())  # noqa: B039
+current_budget: Callable[[], Budget] = _active.get
