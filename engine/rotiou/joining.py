@@ -96,7 +96,8 @@ def digest_of(table: Table) -> Table:
     """Every image and annotation, but only one shape for each class, convention, labeler, and value that a labeler
     gives an attribute. Each is the last of its kind that `min_score` would drop; the first of all to go is kept too."""
     kept, labeler = np.zeros(len(table.label), np.bool_), np.repeat(table.labeler, np.diff(table.first_shape))
-    rising = np.arange(len(kept)) if table.scores is None else np.argsort(table.scores)
+    places = np.arange(len(kept))
+    rising = places if table.scores is None else np.argsort(table.scores)
     convention = np.zeros(len(kept), np.int64)
     for at, group in enumerate(table.groups[1:], 1):
         convention[group.positions] = at
@@ -107,7 +108,7 @@ def digest_of(table: Table) -> Table:
         kinds.append(np.array([codes.setdefault(key, len(codes)) for key in keys], np.int64))
     for kind in kinds:
         last = np.full(kind.max(initial=-1) + 1, -1)
-        np.maximum.at(last, kind[rising], np.arange(len(kept)))
+        np.maximum.at(last, kind if table.scores is None else kind[rising], places)
         kept[rising[last[last >= 0]]] = True
     kept[rising[:1]] = True
     return table.only(kept)

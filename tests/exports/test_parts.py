@@ -77,6 +77,13 @@ def client():
         yield client
 
 
+@pytest.mark.parametrize(
+    ("cheap", "firsts"), [([], [0, 15, 30, 45]), ([12, 24, 36, 48], [0, 12, 24, 36, 48]), ([5, 17, 50], [0, 17, 32])]
+)
+def test_a_part_ends_with_a_row_group_where_one_is_near(cheap, firsts):
+    assert parts._first_images(np.full(50, 10), np.array(cheap, np.int64)) == firsts
+
+
 def outputs(capsys, paths, *flags):
     """The JSON, the summaries, the spreadsheets and the consensus."""
     agreement, consensus = ["agreement", *paths, *FLAGS, *flags], ["consensus", *paths, *FLAGS[:2], *flags]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rotiou import InputError, Parts, Table, collector_paused, digest_of, results_of
+from rotiou import InputError, Ints, Parts, Table, collector_paused, digest_of, results_of
 from rotiou_service.exports.assembly import assemble
 from rotiou_service.exports.classes import name_classes
 from rotiou_service.exports.export import Export
@@ -99,6 +99,19 @@ def suits_parts(sources: list[Source], reading: Reading, client: Any) -> bool:
     return sum(count_rows(Export("", reading, file=file.name), file) for file in files) > MOST_ROWS_WHOLE
 
 
+def _first_images(rows: Ints, cheap: Ints) -> list[int]:
+    """Where each part starts, from the rows of each image. One of the `cheap` starts is taken where it is near."""
+    before, firsts = np.append(0, np.cumsum(rows)), [0]
+    while True:
+        aim = before[firsts[-1]] + PART_ROWS
+        gaps = before[cheap] - aim
+        near = np.flatnonzero((-PART_ROWS / 2 < gaps) & (gaps < PART_ROWS / 4))
+        first = cheap[near[np.argmin(np.abs(gaps[near]))]] if len(near) else np.searchsorted(before, aim)
+        if first >= len(rows):
+            return firsts
+        firsts.append(int(first))
+
+
 def _split(reading: Reading, index: list[Stretch], images: Images) -> list[_Part]:
     """Images stay in the project's order, wherever their rows lie."""
     names, image_of_work, rows = list(images), np.zeros(len(reading.works), np.int64), np.zeros(len(images), np.int64)
@@ -107,11 +120,13 @@ def _split(reading: Reading, index: list[Stretch], images: Images) -> list[_Part
             image_of_work[work.number] = at
     for stretch in index:
         np.add.at(rows, image_of_work[stretch.works], stretch.counts)
-    numbers, part_of_image = np.unique((np.cumsum(rows) - rows) // PART_ROWS, return_inverse=True)
-    parts = [_Part(reading.options, reading.text_attributes, {}, {}) for _ in range(max(len(numbers), 1))]
+    cheap = [image_of_work[stretch.works].max() + 1 for stretch in index if stretch.ends_group]
+    firsts = _first_images(rows, np.array(cheap, np.int64))
+    part_of_image = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(rows)))
+    parts = [_Part(reading.options, reading.text_attributes, {}, {}) for _ in firsts]
     for name, at in zip(names, part_of_image.tolist(), strict=True):
         parts[at].viewers[name] = list(images[name])
-    for export, file, span, works, _ in index:
+    for export, file, span, works, _, _ in index:
         # A worker has a working folder of its own.
         file, own = file._replace(on_disk=os.path.abspath(str(file.on_disk))), part_of_image[image_of_work[works]]
         for at in np.unique(own).tolist():

@@ -60,6 +60,8 @@ class Stretch(NamedTuple):
     rows: range
     works: Ints
     counts: Ints
+    ends_group: bool
+    """Whether a reader can begin after it without decoding any earlier row."""
 
 
 @dataclass(slots=True)

@@ -55,7 +55,6 @@ def _opened(export: Export, file: File, **options: Any) -> Iterator[Any]:
             yield table
     except (arrow.ArrowException, OSError) as error:
         raise export.error(f"This cannot be read as a table in Parquet: {error!s:.200}") from None
-    arrow.default_memory_pool().release_unused()
 
 
 @contextmanager
@@ -119,10 +118,11 @@ def _batches(table: Any, rows: list[range] | None, titles: list[str] | None = No
 def _index(export: Export, file: File, table: Any, names: tuple[str, ...]) -> Iterator[Stretch]:
     """Starts every work, and reads no shape."""
     titles = {name: title for name, title in zip(names, table.schema_arrow.names, strict=True) if name in OWNER_COLUMNS}
-    works: Works = {}
+    works, stops = Works(), {own.stop for _, own in _bundles(table)}
     for start, batch in _batches(table, None, list(titles.values())):
         owners = owners_of(export, {name: batch[title] for name, title in titles.items()}, works, len(batch))
-        yield Stretch(export, file, range(start, start + len(batch)), *np.unique(owners, return_counts=True))
+        rows = range(start, start + len(batch))
+        yield Stretch(export, file, rows, *np.unique(owners, return_counts=True), ends_group=rows.stop in stops)
 
 
 def read_images(export: Export, file: File, rows: list[range], images: Container[str]) -> None:
@@ -138,9 +138,10 @@ def _read(export: Export, file: File) -> None:
         works = Works()
         if export.reading.index is not None:
             export.reading.index += _index(export, file, table, names)
-            return
-        for start, batch in _batches(table, None):
-            add_batch(export, batch, names, works, start)
+        else:
+            for start, batch in _batches(table, None):
+                add_batch(export, batch, names, works, start)
+    import_arrow("files").default_memory_pool().release_unused()
 
 
 def _arrow_table(writing: Writing) -> Any:

@@ -32,18 +32,41 @@ def import_arrow(flag: str) -> Any:
     return pyarrow
 
 
-def _coded(column: Any) -> tuple[Ints, list[Any]]:
-    """A code for each row, and the values that the codes index."""
+def _as_dictionary(column: Any) -> Any:
+    """With null as one of its values."""
     if not hasattr(column, "dictionary"):
-        column = column.dictionary_encode("encode")
-    elif column.null_count:
-        column = column.dictionary_decode().dictionary_encode("encode")
-    # A file's dictionary also has the values of other batches.
-    codes, is_used = column.indices.to_numpy(), np.zeros(len(column.dictionary), np.bool_)
+        return column.dictionary_encode("encode")
+    return column.dictionary_decode().dictionary_encode("encode") if column.null_count else column
+
+
+def _used(codes: Any, dictionary: Any) -> tuple[Ints, list[Any]]:
+    """Without the values that no code names: a file's dictionary also has those of other batches."""
+    codes, is_used = codes.astype(np.int64), np.zeros(len(dictionary), np.bool_)
     is_used[codes] = True
     if is_used.all():
-        return codes, column.dictionary.to_pylist()
-    return (np.cumsum(is_used) - 1).take(codes), column.dictionary.filter(is_used).to_pylist()
+        return codes, dictionary.to_pylist()
+    return (np.cumsum(is_used) - 1).take(codes), dictionary.filter(is_used).to_pylist()
+
+
+def _coded(column: Any) -> tuple[Ints, list[Any]]:
+    """A code for each row, and the values that the codes index."""
+    column = _as_dictionary(column)
+    return _used(column.indices.to_numpy(), column.dictionary)
+
+
+def _in_runs(columns: Columns, count: int) -> tuple[Ints, dict[str, tuple[Ints, list[str]]]]:
+    """The rows at which any of these columns changes; and for each column, its codes at those rows and their names.
+
+    The rows of an image or a work mostly stand together, and only the first of them needs a look.
+    """
+    coded, changes = {name: _as_dictionary(column) for name, column in columns.items()}, np.zeros(count, np.bool_)
+    changes[:1] = True
+    for column in coded.values():
+        codes = column.indices.to_numpy()
+        changes[1:] |= codes[1:] != codes[:-1]
+    starts = np.flatnonzero(changes)
+    used = {name: _used(column.indices.to_numpy()[starts], column.dictionary) for name, column in coded.items()}
+    return starts, {name: (codes, list(map(name_of, values))) for name, (codes, values) in used.items()}
 
 
 def _floats(column: Any) -> Any:
@@ -53,22 +76,23 @@ def _floats(column: Any) -> Any:
 def owners_of(export: Export, columns: Columns, works: Works, count: int) -> Any:
     """The number of each row's work, as int32."""
     by_path = "labeler" not in columns or export.reading.options.labeler_names == "path"
-    image, images = _coded(columns["image"]) if "image" in columns else (np.zeros(count, np.int64), [export.stem])
-    labeler, labelers = (np.zeros(count, np.int64), [export.name]) if by_path else _coded(columns["labeler"])
-    images, labelers = list(map(name_of, images)), list(map(name_of, labelers))
+    named = [name for name in ("image", "labeler")[: 1 if by_path else 2] if name in columns]
+    starts, coded = _in_runs({name: columns[name] for name in named}, count)
+    image, images = coded.get("image", (np.zeros_like(starts), [name_of(export.stem)]))
+    labeler, labelers = coded.get("labeler", (np.zeros_like(starts), [name_of(export.name)]))
     if "" in images or "" in labelers:
         raise export.error("A row does not name its image or its labeler")
-    keys = image.astype(np.int64) * len(labelers) + labeler
-    # The rows of a work mostly stand together, and only the first of them needs a look.
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))
-    _, firsts, pair = np.unique(keys[starts], return_index=True, return_inverse=True)
+    _, firsts, pair = np.unique(image * len(labelers) + labeler, return_index=True, return_inverse=True)
     order = np.argsort(firsts)
-    rows = starts[firsts[order]]
+    runs = firsts[order]
+    rows = starts[runs]
     sides = [_floats(columns[name])[rows].tolist() for name in ("image_width", "image_height") if name in columns]
     sizes = map(size_of, *sides, strict=True) if sides[1:] else repeat(None, len(rows))
+    keys = zip(
+        map(images.__getitem__, image[runs].tolist()), map(labelers.__getitem__, labeler[runs].tolist()), strict=True
+    )
     found = []
-    for own_image, own_labeler, size in zip(image[rows].tolist(), labeler[rows].tolist(), sizes, strict=True):
-        key = images[own_image], labelers[own_labeler]
+    for key, size in zip(keys, sizes, strict=True):
         if (work := works.get(key)) is None:
             work = works[key] = export.start(key[0], size, key[1])
         found.append(work.number)
@@ -171,10 +195,12 @@ def add_batch(
     # All its rows decide, so that an image is read alike in whichever part it is.
     in_fractions = _is_in_fractions(export, dict(zip(names, batch.columns, strict=True)), names)
     if images is not None and "image" in names:
-        codes, values = _coded(batch.column(names.index("image")))
-        is_wanted = np.array([name_of(value) in images for value in values], np.bool_)
+        starts, coded = _in_runs({"image": batch.column(names.index("image"))}, len(batch))
+        codes, values = coded["image"]
+        is_wanted = np.array([value in images for value in values], np.bool_)
         if not is_wanted.all():
-            batch, numbers = batch.filter(is_wanted[codes]), numbers[is_wanted[codes]]
+            is_wanted = np.repeat(is_wanted[codes], np.diff(starts, append=len(batch)))
+            batch, numbers = batch.filter(is_wanted), numbers[is_wanted]
     columns = dict(zip(names, batch.columns, strict=True))
     owners = owners_of(export, columns, works, len(batch))
     is_drawn = ~columns[box_of(names).columns[0]].is_null(nan_is_null=True).to_numpy(zero_copy_only=False)
