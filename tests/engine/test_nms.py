@@ -149,6 +149,35 @@ def test_a_union_holds_its_group_and_little_else(rng, convention):
         assert union.area <= (bound or shapely.oriented_envelope(exact)).area * (1 + 1e-9)
 
 
+@pytest.mark.parametrize("size", [2, 3, 4, 5, 9, 33])
+def test_groups_of_any_size_unite_exactly(size):
+    strips = np.arange(size)[:, None] * [0, 1, 0, 1] + [0, 0, 10, 2]
+    rows = np.vstack([[[0, 0, 9, 100]], strips[1:], [[200, 0, 210, 10], [201, 0, 211, 10]]])
+    polygons, scores = rotiou.convert(rows, "polygon", format="xyxy"), -np.arange(len(rows))
+    found = rotiou.nms(polygons, scores, metric="ios", merge="union", **POLYGON)
+    assert [shapely.Polygon(np.reshape(one, (-1, 2))).area for one in found.boxes.tolist()] == [900 + size, 110]
+
+
+def test_a_speck_at_the_limit_of_rounding_is_united():
+    polygons = [[-1, -1, 1, -1, 1, 1, -1, 1], [0, 0, 1e-15, 0, 0, 1e-15]]
+    found = rotiou.nms(polygons, [2, 1], 0, metric="ios", merge="union", **POLYGON)
+    assert found.groups == [[0, 1]]
+    assert_close(rotiou.iou(found.boxes, polygons[:1], **POLYGON), [1])
+
+
+def test_a_union_is_charged_for_the_crossings_that_it_meets(rng):
+    turns = np.linspace(0, 2 * np.pi, 30, endpoint=False)
+    centres = np.repeat(rng.uniform(0, 1e5, (20, 1, 2)), 100, axis=0) + rng.normal(0, 2, (2000, 1, 2))
+    with rotiou.Budget(work=200_000_000):
+        rings = centres + 40 * np.column_stack((np.cos(turns), np.sin(turns)))
+        assert len(rotiou.nms(rings, rng.random(2000), merge="union", **POLYGON).keep) == 20
+    teeth = [[x + dx, y] for x in range(0, 800, 2) for dx, y in ((0, 1), (0, 800), (1, 800), (1, 1))]
+    comb = np.array([*teeth, [799, 0], [0, 0]])
+    with pytest.raises(rotiou.InputError, match="too intricate to unite") as refusal:
+        rotiou.nms([comb, comb[:, ::-1]], [1, 2], 0, merge="union", **POLYGON)
+    assert refusal.value.loc == ("boxes", 1)
+
+
 def test_two_halves_of_a_ship_unite_to_the_ship():
     ship = np.array([[500.0, 300, 200, 40, 210]])
     halves = np.vstack([moved(ship, -40, 0), moved(ship, 40, 0)]) * [1, 1, 0.6, 1, 1]

@@ -139,7 +139,7 @@ def dense(a: GivenRows, b: GivenRows, scoring: Scoring) -> Floats:
     (rows, first, _), (cols, second, _) = a, b
     out = np.empty((len(rows), len(cols)))
     work = out.size * scoring.cost
-    if (work <= _ONE_CALL or (get_threads() == 1 and len(rows) >= MANY_SEARCHES)) and scoring.shape != "polygon":
+    if (work <= _ONE_CALL or (get_threads() == 1 and min(out.shape) >= MANY_SEARCHES)) and scoring.shape != "polygon":
         plan = _one_call_plan(scoring, first.shape, second.shape)
         if not fill_whole_matrix(rows, first.reading, cols, second.reading, out, *plan):
             raise_first_fault(scoring.shape, a, b)

@@ -97,4 +97,5 @@ def to_shapely(outlines: Outlines) -> Any:
     shape_of = np.repeat(np.arange(len(outlines)), np.diff(outlines.first_ring))
     rings: Any = shapely.linearrings(outlines.points, indices=ring_of)
     parts: Any = shapely.polygons(rings, indices=np.cumsum(~outlines.holes) - 1)
-    return shapely.multipolygons(parts, indices=shape_of[~outlines.holes])
+    empty = np.full(len(outlines), shapely.MultiPolygon(), object)
+    return shapely.multipolygons(parts, indices=shape_of[~outlines.holes], out=empty)

@@ -1,7 +1,7 @@
 """Hands outlines to shapely: near the origin, at a moderate scale, and only if it will be done in seconds."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -48,12 +48,8 @@ def too_tangled(local: Outlines, peeled: bool = True) -> Flags:
     return refused
 
 
-def valid_geometries(local: Outlines) -> Any:
-    import shapely
-
-    return shapely.make_valid(to_shapely(local))
-
-
 def untangled(local: Outlines) -> Outlines:
     """What `shapely.make_valid` covers. A shape of which only lines remain has no rings."""
-    return from_shapely(valid_geometries(local))
+    import shapely
+
+    return from_shapely(shapely.make_valid(to_shapely(local)))

@@ -1,17 +1,16 @@
 """The smallest shape of a format around each group of shapes."""
 
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from rotiou.errors import InputError
 from rotiou.inputs.arrays import Ints, ranges_of
-from rotiou.inputs.geojson import from_shapely
+from rotiou.inputs.geojson import from_shapely, to_shapely
 from rotiou.inputs.outlines import Outlines
 from rotiou.inputs.preparing import GivenRows, part_of
-from rotiou.inputs.untangling import Frames, too_tangled, valid_geometries
+from rotiou.inputs.untangling import Frames, too_tangled, untangled
 from rotiou.reshaping.fitting import corners_around, single_rings, write_fitted
 from rotiou.reshaping.forms import corners_of, outlines_of
 
@@ -22,17 +21,29 @@ def _as_one(outlines: Outlines, starts: Ints) -> Outlines:
 
 
 def _unite_outlines(given: GivenRows, members: Ints, starts: Ints) -> Outlines:
+    """Two at a time and round by round, so that each union's cost is foretold from the outlines that it will get."""
     import shapely
 
     outlines: Outlines = given.rows[members]
-    frames = Frames.of(_as_one(outlines, starts))
-    local = frames.of_members(np.repeat(np.arange(len(starts) - 1), np.diff(starts))).entered(outlines)
-    refused = too_tangled(_as_one(local, starts), peeled=False)
-    if refused.any():
-        index = int(members[starts[np.argmax(refused)]])
-        raise InputError((*given.loc, index), "The outlines of this group are too intricate to unite", "too_intricate")
-    geometries = valid_geometries(local)
-    unions = np.array([shapely.union_all(geometries[first:stop]) for first, stop in pairwise(starts.tolist())])
+    frames, leaders = Frames.of(_as_one(outlines, starts)), members[starts[:-1]]
+    group = np.repeat(np.arange(len(leaders)), np.diff(starts))
+    local, geometries = frames.of_members(group).entered(outlines), None
+    unions = np.empty(len(leaders), object)
+    while len(group):
+        firsts = np.flatnonzero((np.arange(len(group)) - np.searchsorted(group, group)) % 2 == 0)
+        refused = too_tangled(_as_one(local, np.append(firsts, len(group))), peeled=False)
+        if refused.any():
+            loc = *given.loc, int(leaders[group[firsts[np.argmax(refused)]]])
+            raise InputError(loc, "The outlines of this group are too intricate to unite", "too_intricate")
+        if geometries is None:
+            geometries = to_shapely(untangled(local))
+        is_pair = np.diff(firsts, append=len(group)) == 2
+        geometries[firsts[is_pair]] = shapely.union(geometries[firsts[is_pair]], geometries[firsts[is_pair] + 1])
+        geometries, group = geometries[firsts], group[firsts]
+        is_done = np.bincount(group)[group] == 1
+        unions[group[is_done]] = geometries[is_done]
+        geometries, group = geometries[~is_done], group[~is_done]
+        local = from_shapely(geometries)
     united = frames.left(from_shapely(unions))
     return single_rings(united) if outlines.format == "polygon" else united
 

@@ -105,7 +105,7 @@ def _first_images(rows: Ints, cheap: Ints) -> list[int]:
     while True:
         aim = before[firsts[-1]] + PART_ROWS
         gaps = before[cheap] - aim
-        near = np.flatnonzero((-PART_ROWS / 2 < gaps) & (gaps < PART_ROWS / 4))
+        near = np.flatnonzero((gaps > -PART_ROWS / 2) & (gaps < PART_ROWS / 4))
         first = cheap[near[np.argmin(np.abs(gaps[near]))]] if len(near) else np.searchsorted(before, aim)
         if first >= len(rows):
             return firsts
