@@ -93,12 +93,13 @@ def _hard(
     given: GivenRows, scores: Floats, groups: Ints, group_count: int, loops: tuple[int, int, int],
     floor: float, lowest: float, cost: int,
 ) -> Kept:  # fmt: skip
-    """Where no order of visits is needed: all that are kept are wanted, and none is merged."""
-    (rows, convention, _), (overlap, _, flag), budget = given, loops, current_budget()
+    """Without `max_keep` or `merge`, the boxes need not be visited in the order of their scores."""
+    convention, (overlap, _, flag), budget = given.convention, loops, current_budget()
     shape, fields = convention.shape, SHAPES[convention.shape].fields
-    rows, reader = (
-        (prepare(given, shape), 0) if shape == "polygon" else (rows, reader_address(reader_name(shape, shape)))
-    )
+    if shape == "polygon":
+        rows, reader = prepare(given, shape), 0
+    else:
+        rows, reader = given.rows, reader_address(reader_name(shape, shape))
     keep, final, work = keep_peaks(
         rows, convention.reading, reader, fields, scores, groups, group_count, peak_memory(len(rows), fields),
         overlap, flag, floor, lowest, budget.work // cost,
@@ -165,10 +166,8 @@ def nms(
         kept = Kept(np.empty(0, np.int64), np.empty(0))
         return Merged(*kept, given.rows, []) if merge else kept
 
-    group_count, floor = (
-        int(groups.max()) + 1 if len(groups) else 1,
-        0.0 if method == "gaussian" else threshold + TOLERANCE,
-    )
+    group_count = int(groups.max()) + 1 if len(groups) else 1
+    floor = 0.0 if method == "gaussian" else threshold + TOLERANCE
     loops, cost = loops_for(scoring_for(shape, metric), True), 2 if shape == "quad" else 1
     if method == "hard" and most == count and not merge:
         return _hard(given, values, groups, group_count, loops, floor, lowest, cost)

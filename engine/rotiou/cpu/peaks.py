@@ -100,9 +100,8 @@ def keep_peaks(
 ) -> tuple[Ints, Floats, int]:  # fmt: skip
     """The kept indices, their scores, and the work done. That is -1 if a row or a score is refused.
 
-    Up to SORTED_UP_TO come best first, and more by rising index.
-    The rows are ordered as they were given, and only then prepared, so that the walk finds them in the cache. Without
-    a `reader`, they are prepared already.
+    Up to SORTED_UP_TO come best first, and more by rising index. The rows are put in the tree's order first and then
+    prepared, so that the walk reads memory in turn. Without a `reader`, they are prepared already.
     """
     use_whole_vectors()
     count, share = len(rows), covered_share(threshold, flag)

@@ -1,6 +1,6 @@
 """Orders boxes along a Hilbert curve, so that those that lie together follow each other.
 
-The order only saves time: no result depends on it. So it may be taken from rows that have not been checked yet.
+Any order finds the same pairs, so a rough one will do, even from rows that have not been checked yet.
 """
 
 import numpy as np
