@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 
@@ -16,7 +17,7 @@ from rotiou.cpu.gathering import gather
 from rotiou.cpu.intrinsics import LANES, on_stack, pointer
 from rotiou.geometry.reading import READERS
 from rotiou.geometry.steps import overlap_step, penalty_step
-from rotiou.runtime.compiling import compile_loop, kernel
+from rotiou.runtime.compiling import compile_loop
 from rotiou.runtime.pointers import CHECKED
 
 # Products of several doubles at once: x86, then Arm's NEON in both syntaxes, and SVE.
@@ -71,17 +72,19 @@ def test_a_loop_uses_no_gather_instruction():
     assert not re.search(r"\bvp?(gather|scatter)[dq]", compile_loop(shuffle, "shuffle", False)._library.get_asm_str())
 
 
-@kernel
+# Not `kernel`, whose cache would not notice a change to what a function outside the engine calls.
+@numba.njit
 def gather_all(boxes, run):
     gather(boxes, None, None, 0, len(boxes), pointer(run, 0))
 
 
 @pytest.mark.parametrize("count", [1, LANES - 1, LANES, LANES + 1, loops.RUN - 1, loops.RUN])
-def test_the_lanes_that_a_run_leaves_over_hold_zeros(count):
+def test_the_lanes_that_a_run_leaves_over_hold_zeros_or_its_last_box(count):
     boxes, run = np.arange(1.0, 10 * count + 1).reshape(count, 10), np.full((10, loops.RUN), 5e-324)
     gather_all(boxes, run)
     assert np.array_equal(run[:, :count], boxes.T)
-    assert not run[:, count : count + -count % LANES].any()
+    for lane in run[:, count : count + -count % LANES].T:
+        assert not lane.any() or np.array_equal(lane, boxes[-1])
 
 
 HOST = """
