@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rotiou import InputError, Ints, Parts, Table, collector_paused, digest_of, results_of
+from rotiou import InputError, Ints, Parts, Table, collector_paused, digest_of, offsets_of, results_of
 from rotiou_service.exports.assembly import assemble
 from rotiou_service.exports.classes import name_classes
 from rotiou_service.exports.export import Export
@@ -101,7 +101,7 @@ def suits_parts(sources: list[Source], reading: Reading, client: Any) -> bool:
 
 def _first_images(rows: Ints, cheap: Ints) -> list[int]:
     """Where each part starts, from the rows of each image. One of the `cheap` starts is taken where it is near."""
-    before, firsts = np.append(0, np.cumsum(rows)), [0]
+    before, firsts = offsets_of(rows), [0]
     while True:
         aim = before[firsts[-1]] + PART_ROWS
         gaps = before[cheap] - aim

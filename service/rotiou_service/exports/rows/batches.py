@@ -75,9 +75,8 @@ def _floats(column: Any) -> Any:
 
 def owners_of(export: Export, columns: Columns, works: Works, count: int) -> Any:
     """The number of each row's work, as int32."""
-    by_path = "labeler" not in columns or export.reading.options.labeler_names == "path"
-    named = [name for name in ("image", "labeler")[: 1 if by_path else 2] if name in columns]
-    starts, coded = _in_runs({name: columns[name] for name in named}, count)
+    named = ["image"] if export.reading.options.labeler_names == "path" else ["image", "labeler"]
+    starts, coded = _in_runs({name: columns[name] for name in named if name in columns}, count)
     image, images = coded.get("image", (np.zeros_like(starts), [name_of(export.stem)]))
     labeler, labelers = coded.get("labeler", (np.zeros_like(starts), [name_of(export.name)]))
     if "" in images or "" in labelers:
