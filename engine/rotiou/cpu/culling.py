@@ -3,8 +3,9 @@
 import numpy as np
 
 from rotiou.cpu.dense import fill_matrix, prepare_rows
+from rotiou.cpu.fetching import fetch_lines
 from rotiou.cpu.gathering import gather
-from rotiou.cpu.intrinsics import LINE, Pointer, moved, on_stack, pointer, prefetch
+from rotiou.cpu.intrinsics import on_stack, pointer
 from rotiou.cpu.loops import RUN, RUN_SIZE, run_loop
 from rotiou.cpu.measures import bounds_of
 from rotiou.cpu.polygon_work import found_edge_work
@@ -22,7 +23,7 @@ _FEW_CELLS, _SHORT_ROW = 200, 8
 _MOST_SAMPLES = 256
 # A row with so few pairs would leave most lanes empty. They wait for those of other rows, up to this many.
 _FEW_PAIRS, _WAITING = 4, 32
-# The lines of the cache that are fetched at a time. More would stall the processor.
+# The lines of the cache that are fetched at a time.
 _AT_A_STEP, _AT_A_PAIR = 20, 2
 
 
@@ -36,16 +37,6 @@ def meeting_share(a: Floats, b: Floats) -> float:
         q = bounds_of(b, ((sample * 37345 + 30000) & 0xFFFF) * len(b) >> 16)
         met += (p[0] <= q[2]) & (q[0] <= p[2]) & (p[1] <= q[3]) & (q[1] <= p[3])
     return met / samples
-
-
-@helper
-def _fetch(cells: Pointer, first: int, lines: int, limit: int) -> int:
-    """Returns where it ended."""
-    if first + lines * LINE > limit:
-        return first
-    for line in range(lines):
-        prefetch(moved(cells, first + line * LINE))
-    return first + lines * LINE
 
 
 @helper
@@ -66,17 +57,17 @@ def fill_meeting(
     """Returns the work, and stops before that passes `max_work`.
 
     `overlap` is the loop for one row against a run, and `aligned` the same for two runs.
-    The next row is fetched between this row's steps, so that the memory works while the processor does.
+    The next row is fetched between this row's steps.
     """
     found, run, values = np.empty(search_space(tree), np.int64), on_stack(RUN_SIZE), on_stack(RUN)
     waiting, count = np.empty(2 * _WAITING, np.int64), 0
-    cells, width, work, fetched = pointer(out, 0), len(b), 0, 0
+    width, work, fetched = len(b), 0, 0
     for row in range(len(a)):
-        own = moved(cells, row * width)
+        own = pointer(out, row * width)
         for column in range(width):
             own[column] = 0.0
         limit = min((row + 3) * width, out.size)
-        fetched = _fetch(cells, max(fetched, (row + 1) * width), _AT_A_STEP, limit)
+        fetched = fetch_lines(out, max(fetched, (row + 1) * width), _AT_A_STEP, limit)
         begin, end = search(tree, bounds_of(a, row), 0, width, found)
         work += end * GATHER_WORK + found_edge_work(a, row, b, tree.order, found, begin, end)
         if work > max_work:
@@ -91,13 +82,13 @@ def fill_meeting(
             count = 0
         for start in range(begin, end, RUN):
             lanes = min(RUN, end - start)
-            fetched = _fetch(cells, fetched, _AT_A_STEP, limit)
+            fetched = fetch_lines(out, fetched, _AT_A_STEP, limit)
             gather(b, tree.order, found, start, lanes, run)
-            fetched = _fetch(cells, fetched, _AT_A_STEP, limit)
+            fetched = fetch_lines(out, fetched, _AT_A_STEP, limit)
             run_loop(overlap, pointer(a, row * a.shape[1]), run, values, lanes, flag)
             for lane in range(lanes):
                 own[tree.order[found[start + lane]]] = values[lane]
-                fetched = _fetch(cells, fetched, _AT_A_PAIR, limit)
+                fetched = fetch_lines(out, fetched, _AT_A_PAIR, limit)
     return work
 
 

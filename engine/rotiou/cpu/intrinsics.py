@@ -71,6 +71,17 @@ def moved(typing: Any, start: Any, offset: Any) -> Any:
 
 
 @operation
+def to_next_line(typing: Any, array: Any) -> Any:
+    """The count of doubles before the first that starts a line of the cache. A vector across two lines is slow."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = builder.ptrtoint(context.make_array(array)(context, builder, arguments[0]).data, _INT)
+        return builder.and_(builder.lshr(builder.neg(address), _INT(3)), _INT(LINE - 1))
+
+    return types.int64(array), generate
+
+
+@operation
 def remembered(typing: Any, start: Any) -> Any:
     """A pointer as a double, which can be a field of a prepared row. Addresses have fewer than 53 bits."""
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rotiou.cpu.culling import GATHER_WORK, SEARCH_WORK
+from rotiou.cpu.fetching import FAR_FROM_CACHE, fetch_row
 from rotiou.cpu.gathering import gather
 from rotiou.cpu.intrinsics import on_stack
 from rotiou.cpu.loops import RUN, RUN_SIZE, WAITING, run_loop
-from rotiou.cpu.measures import core_of, prefetch_row
+from rotiou.cpu.measures import core_of
 from rotiou.cpu.pairs import Pairs, collect, concatenate, empty_pairs, in_row_order
 from rotiou.cpu.polygon_work import found_edge_work, rough_edge_work
 from rotiou.cpu.tree import MANY_SEARCHES, Tree, build_tree, search, search_space
@@ -22,9 +23,6 @@ from rotiou.runtime.threads import in_slices
 # Pairs held, and work done, between two looks at the budget.
 _PIECE = 32_768
 _PIECE_WORK = 2_000_000
-# From this many boxes on each side, the tree outgrows the cache, and searches that follow each other in space gain
-# more than it costs to order them and to put their pairs back.
-FAR_FROM_CACHE = 30_000
 
 
 class Join(NamedTuple):
@@ -70,7 +68,7 @@ def _next_piece(join: Join, first: int, last: int, out: Pairs, max_work: int) ->
     while first < last and count < _PIECE and work < _PIECE_WORK:
         row = join.searches[first] if len(join.searches) else first
         if first + 4 < len(join.searches):
-            prefetch_row(join.a, join.searches[first + 4])
+            fetch_row(join.a, join.searches[first + 4])
         group = join.groups[row] if len(join.groups) else 0
         begin, end = search(tree, core_of(join.a, row, share), tree.starts[group], tree.starts[group + 1], found)
         work += end * GATHER_WORK + found_edge_work(join.a, row, join.b, tree.order[:0], found, begin, end)
@@ -91,6 +89,7 @@ def plan_join(
     groups_a, groups_b = groups or (NO_INTS, NO_INTS)
     count = max(int(groups_a.max(initial=0)), int(groups_b.max(initial=0))) + 1 if groups else 1
     by_place, searches = len(a) >= MANY_SEARCHES, NO_INTS
+    # Searches that follow each other in space then gain more than it costs to order them and to put their pairs back.
     if a is not b and min(len(a), len(b)) >= FAR_FROM_CACHE:
         searches = build_tree(a, groups_a, count).order
     tree = build_tree(b, groups_b, count, by_place)

@@ -2,7 +2,7 @@
 
 import math
 
-from rotiou.cpu.intrinsics import Pointer, pointer, prefetch
+from rotiou.cpu.intrinsics import Pointer, pointer
 from rotiou.geometry import polygons, quads, rectangles
 from rotiou.geometry.scalars import greater, lesser, ratio
 from rotiou.geometry.shapes import (
@@ -17,12 +17,6 @@ from rotiou.geometry.shapes import (
 )
 from rotiou.inputs.arrays import Floats
 from rotiou.runtime.compiling import helper
-
-
-@helper
-def prefetch_row(boxes: Floats, index: int) -> None:
-    prefetch(pointer(boxes, index * boxes.shape[1]))
-    prefetch(pointer(boxes, (index + 1) * boxes.shape[1] - 1))
 
 
 @helper

@@ -10,8 +10,9 @@ import numpy as np
 
 from rotiou.cpu.culling import GATHER_WORK
 from rotiou.cpu.dense import read_run
+from rotiou.cpu.fetching import FAR_FROM_CACHE, fetch_lines, fetch_row
 from rotiou.cpu.gathering import gather, scatter
-from rotiou.cpu.intrinsics import on_stack, pointer, use_whole_vectors
+from rotiou.cpu.intrinsics import LINE, on_stack, pointer, use_whole_vectors
 from rotiou.cpu.loops import RUN, RUN_SIZE, run_loop
 from rotiou.cpu.measures import core_of
 from rotiou.cpu.ordering import sort_span, write_places
@@ -40,6 +41,10 @@ from rotiou.runtime.compiling import helper, kernel, stage
 
 # Up to this many kept boxes are quicker to sort here than with NumPy.
 SORTED_UP_TO = 256
+# Far from the cache, so many boxes are read while the next are fetched.
+_SHORT_RUN = 2 * NODE
+# The walk fetches boxes up to so many leaves ahead, and so many lines before each search and each run.
+_LEAVES_AHEAD, _LINES_AT_A_STEP = 6, 13
 
 
 def peak_memory(count: int, fields: int) -> Floats:
@@ -51,14 +56,23 @@ def peak_memory(count: int, fields: int) -> Floats:
 def _read_in_order(rows: Floats, reading: Floats, reader: int, tree: Tree, boxes: Floats) -> bool:
     """Fill the tree, and `boxes` in its order. False if a row is refused."""
     raw, run, valid = on_stack(RUN_SIZE), on_stack(RUN_SIZE), True
-    for start in range(0, len(rows), WHOLE_LEAVES):
-        lanes = min(WHOLE_LEAVES, len(rows) - start)
+    count, fields = boxes.shape
+    step = WHOLE_LEAVES if count < FAR_FROM_CACHE else _SHORT_RUN
+    for start in range(0, count, step):
+        lanes, following = min(step, count - start), start + step
+        ahead = _SHORT_RUN if step == _SHORT_RUN and following + step <= count else 0
+        for at in range(following, following + ahead // 2):
+            fetch_row(rows, tree.order[at])
         if reader:
             valid &= read_run(rows, tree.order, reading, reader, start, lanes, False, raw, run)
         else:
             gather(rows, tree.order, None, start, lanes, run)
+        fetch_lines(boxes, following * fields, ahead * fields // LINE, boxes.size)
         scatter(run, start, lanes, boxes)
-        fill_leaves(tree, start, lanes, run, boxes.shape[1])
+        for at in range(following + ahead // 2, following + ahead):
+            fetch_row(rows, tree.order[at])
+        fetch_lines(tree.nodes, following * 4, ahead * 4 // LINE, len(tree.nodes))
+        fill_leaves(tree, start, lanes, run, fields)
     fill_branches(tree)
     return valid
 
@@ -70,7 +84,7 @@ def _best_found(tree: Tree, scores: Floats, own: int, found: Ints, begin: int, e
     for at in range(begin, end):
         position = found[at]
         score = scores[position]
-        if score >= highest and (score > highest or tree.order[position] < tree.order[best]):
+        if (score >= highest) & (position != own) and (score > highest or tree.order[position] < tree.order[best]):
             best, highest = position, score
     return best
 
@@ -110,7 +124,7 @@ def keep_peaks(
     trail, found = spare[: count + 1].view(np.int64), spare[count + 1 : 3 * (count + NODE)].view(np.int64)
     nodes = spare[3 * (count + NODE) :]
     order, starts = in_groups(count, groups, group_count)
-    order_by_place(rows, reading[0] if reader else PREPARED, order, starts, nodes.view(np.int64))
+    order_by_place(rows, reading[0] if reader else PREPARED, order, starts, nodes.view(np.uint32))
     tree = empty_tree(order, starts, nodes)
     is_kept, valid = np.zeros((count + 63) >> 6, np.int64), _read_in_order(rows, reading, reader, tree, boxes)
     faults = 0
@@ -119,7 +133,7 @@ def keep_peaks(
     for position in range(count):
         by_position[position] = scores[order[position]]
     run, values = on_stack(RUN_SIZE), on_stack(RUN)
-    leaf, depth, work = 0, 0, 0 if valid and not faults else -1
+    fetched, leaf, depth, work = 0, 0, 0, 0 if valid and not faults else -1
     while leaf < tree.levels[1] and 0 <= work <= max_work:
         if depth == 0:
             if not tree.live[leaf]:
@@ -145,6 +159,8 @@ def keep_peaks(
             if score > by_position[own]:
                 depth += 1
                 continue
+        limit = 0 if count < FAR_FROM_CACHE else min((leaf + _LEAVES_AHEAD) * NODE, count) * fields
+        fetched = fetch_lines(boxes, max(fetched, (leaf + 1) * NODE * fields), _LINES_AT_A_STEP, limit)
         begin, end = search(tree, core, tree.starts[group], tree.starts[group + 1], found)
         trail[depth] = _best_found(tree, by_position, own, found, begin, end)
         work += end
@@ -158,6 +174,7 @@ def keep_peaks(
         for start in range(begin, begin if alone or work > max_work else end, RUN):
             lanes = min(RUN, end - start)
             gather(boxes, None, found, start, lanes, run)
+            fetched = fetch_lines(boxes, fetched, _LINES_AT_A_STEP, limit)
             run_loop(overlap, pointer(boxes, own * fields), run, values, lanes, flag)
             for lane in range(lanes):
                 remove_if(values[lane] > threshold, tree, found[start + lane])

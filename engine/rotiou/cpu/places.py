@@ -113,8 +113,13 @@ def order_by_place(rows: Floats, layout: float, order: Ints, starts: Ints, scrat
             bucket_sort(cells, order, first, last, buckets, cell_starts, by_cell)
             for at in range(first, last):
                 order[at] = by_cell[at]
-            for cell in range(buckets if depth < _DEEPEST else 0):
-                begin, end = cell_starts[cell], cell_starts[cell + 1]
+            cell = 0 if depth < _DEEPEST else buckets
+            while cell < buckets:
+                if cell_starts[min(cell + 8, buckets)] - cell_starts[cell] <= _CROWDED:
+                    cell += 8
+                    continue
+                begin, end = np.int64(cell_starts[cell]), np.int64(cell_starts[cell + 1])
+                cell += 1
                 if end - begin > _CROWDED and (step > 1 or end - begin < last - first):
                     pending[waiting, 0], pending[waiting, 1], pending[waiting, 2] = begin, end, depth + 1
                     waiting += 1

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rotiou.cpu.gathering import gather
-from rotiou.cpu.intrinsics import LANES, Pointer, moved, on_stack, pointer, use_whole_vectors
+from rotiou.cpu.intrinsics import LANES, LINE, Pointer, moved, on_stack, pointer, to_next_line, use_whole_vectors
 from rotiou.cpu.loops import RUN, RUN_SIZE, whole_vectors
 from rotiou.cpu.measures import bounds_at
 from rotiou.cpu.ordering import group_by
@@ -39,7 +39,7 @@ class Tree(NamedTuple):
 @scalar
 def tree_room(count: int) -> int:
     """The length of a tree's memory, which serves to order its boxes first."""
-    return max((count // (NODE - 1) + 64 // _NODE_BITS) * 4 * NODE, ordering_room(count))
+    return max((count // (NODE - 1) + 64 // _NODE_BITS) * 4 * NODE + LINE, ordering_room(count))
 
 
 @stage
@@ -60,7 +60,7 @@ def empty_tree(order: Ints, starts: Ints, memory: Floats) -> Tree:
     levels[0] = 0
     for level in range(height):
         levels[level + 1] = levels[level] + ((count - 1) >> _NODE_BITS * (level + 1)) + 1
-    return Tree(order, starts, memory, np.empty(levels[height], np.int64), levels)
+    return Tree(order, starts, memory[to_next_line(memory) :], np.empty(levels[height], np.int64), levels)
 
 
 @helper
@@ -100,7 +100,7 @@ def fill_branches(tree: Tree) -> None:
 def _build(boxes: Floats, order: Ints, starts: Ints, by_place: bool, memory: Floats) -> Tree:
     use_whole_vectors()
     if by_place:
-        order_by_place(boxes, PREPARED, order, starts, memory.view(np.int64))
+        order_by_place(boxes, PREPARED, order, starts, memory.view(np.uint32))
     tree, run = empty_tree(order, starts, memory), on_stack(RUN_SIZE)
     for start in range(0, len(boxes), WHOLE_LEAVES):
         lanes = min(WHOLE_LEAVES, len(boxes) - start)

@@ -3,7 +3,8 @@
 import numpy as np
 import orjson
 
-from rotiou.cpu.intrinsics import BLOCK, LINE, copy_block, equal_bytes, lowest_bit, pointer, prefetch
+from rotiou.cpu.fetching import fetch_lines
+from rotiou.cpu.intrinsics import BLOCK, LINE, copy_block, equal_bytes, lowest_bit
 from rotiou.cpu.ordering import write_places
 from rotiou.inputs.arrays import Floats, Ints, Text
 from rotiou.runtime.compiling import helper, kernel
@@ -34,8 +35,7 @@ def _find_cells(values: Floats, cells: Ints) -> int:
         if count + _STEP > len(cells):
             return -1
         left = len(bits) - start
-        for line in range(_STEP // LINE if left >= _AHEAD + _STEP else 0):
-            prefetch(pointer(values, start + _AHEAD + line * LINE))
+        fetch_lines(values, start + _AHEAD, _STEP // LINE, len(values))
         mask = _not_zero(bits, start, _STEP) if left >= _STEP else _not_zero(bits, start, left)
         count = write_places(mask, start, cells, count)
     return count

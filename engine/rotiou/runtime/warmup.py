@@ -9,7 +9,7 @@ import llvmlite.binding
 import numpy as np
 
 import rotiou
-from rotiou.cpu.join import FAR_FROM_CACHE
+from rotiou.cpu.fetching import FAR_FROM_CACHE
 from rotiou.inputs.scoring import ENCLOSURES
 from rotiou.json_text.objects import Column, objects_as_json
 from rotiou.runtime.devices import Device, cuda_backend
