@@ -6,6 +6,7 @@ import pytest
 import shapely
 
 import rotiou
+from rotiou.cpu.fetching import FAR_FROM_CACHE
 from rotiou.cpu.peaks import SORTED_UP_TO
 from tests.engine.outlines import GEOJSON, POLYGON, covered
 from tests.engine.writing import CONVENTIONS, DEG, QUAD, assert_close, name_of, written
@@ -176,6 +177,25 @@ def test_a_union_is_charged_for_the_crossings_that_it_meets(rng):
     with pytest.raises(rotiou.InputError, match="too intricate to unite") as refusal:
         rotiou.nms([comb, comb[:, ::-1]], [1, 2], 0, merge="union", **POLYGON)
     assert refusal.value.loc == ("boxes", 1)
+
+
+@pytest.mark.parametrize("convention", [DEG, QUAD, POLYGON], ids=name_of)
+def test_boxes_that_outgrow_the_cache_are_kept_as_their_labels_are_one_by_one(rng, convention):
+    count = FAR_FROM_CACHE + 37
+    rows = boxes(rng, count // 10, 8000)[rng.integers(count // 10, size=count)] + rng.normal(0, 2, (count, 5))
+    rows, scores, labels = rotiou.convert(rows, convention, **DEG), rng.random(count), rng.integers(2, size=count)
+    own = [np.flatnonzero(labels == label) for label in (0, 1)]
+    wanted = np.concatenate([at[rotiou.nms([rows[one] for one in at], scores[at], **convention).keep] for at in own])
+    assert len(wanted) < count / 2
+    assert rotiou.nms(rows, scores, labels=labels, **convention).keep.tolist() == sorted(wanted, key=(-scores).item)
+
+
+def test_a_member_of_a_union_that_rounds_to_nothing_adds_nothing():
+    large, speck = [-1e9, -1e9, 1, -1e9, 1, 1, -1e9, 1], [0, 0, 1e-12, 0, 1e-12, 1e-12, 0, 1e-12]
+    for members in [large, speck], [large, speck, speck, speck]:
+        found = rotiou.nms(members, range(len(members), 0, -1), metric="ios", merge="union", **POLYGON)
+        assert found.groups == [list(range(len(members)))]
+        assert rotiou.iou(found.boxes, [large], **POLYGON).tolist() == [1]
 
 
 def test_two_halves_of_a_ship_unite_to_the_ship():

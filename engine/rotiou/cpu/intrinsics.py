@@ -9,6 +9,7 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic as numba_intrinsic
 
+from rotiou.runtime.linking import add_attribute
 from rotiou.runtime.pointers import POINTER, access, advance, from_integer, pointer_into, to_integer
 
 Pointer = Any
@@ -31,8 +32,7 @@ def use_whole_vectors(typing: Any) -> Any:
     """For the function that calls it. On Intel's processors, LLVM would use only half of an AVX-512 vector."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        # llvmlite's own `add` takes only the attributes that it knows.
-        set.add(builder.function.attributes, f'"prefer-vector-width"="{64 * LANES}"')
+        add_attribute(builder.function, "prefer-vector-width", 64 * LANES)
 
     return types.void(), generate
 

@@ -39,16 +39,12 @@ def meeting_mask(typing: Any, node: Any, bounds: Any) -> Any:
     """A bit for each child in half a node whose bounds meet `bounds`. A node's rows are left, top, right and bottom."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(_DOUBLE, LANES)
-        rows, mask = (
-            builder.bitcast(access(context, builder, arguments[0], 3 * NODE + HALF_NODE), vector.as_pointer()),
-            _INT(0),
-        )
+        mask = _INT(0)
         for first in range(0, HALF_NODE, LANES):
             passed = []
             for row, comparison in enumerate(("<=", "<=", ">=", ">=")):
                 limit = _everywhere(builder, builder.extract_value(arguments[1], (row + 2) % 4), LANES)
-                own = builder.load(builder.gep(rows, [_INT((row * NODE + first) // LANES)]), align=8)
+                own = builder.load(_doubles(context, builder, arguments[0], _INT(row * NODE + first), LANES), align=8)
                 passed.append(builder.fcmp_ordered(comparison, own, limit))
             bits = builder.zext(builder.bitcast(reduce(builder.and_, passed), ir.IntType(LANES)), _INT)
             mask = builder.or_(mask, builder.shl(bits, _INT(first)))

@@ -19,14 +19,18 @@ from rotiou.runtime.collector import collector_paused
 from rotiou.runtime.indices import UnsignedIndices
 
 
+def add_attribute(function: Any, name: str, value: object) -> None:
+    """llvmlite's own `add` takes only the attributes that it knows."""
+    set.add(function.attributes, f'"{name}"="{value}"')
+
+
 class _EntryLibrary(JITCodeLibrary):  # type: ignore[misc]
     def add_ir_module(self, module: Any) -> None:
         # Microcode against Downfall makes a gather ten times as slow on many of Intel's processors.
         if module.triple.startswith("x86_64"):
             features = ",".join(filter(None, (self._codegen._tm_features, "+prefer-no-gather", "+prefer-no-scatter")))
             for function in module.functions:
-                # llvmlite's own `add` takes only the attributes that it knows.
-                set.add(function.attributes, f'"target-features"="{features}"')
+                add_attribute(function, "target-features", features)
         super().add_ir_module(module)
 
     def _optimize_functions(self, module: Any) -> None:
