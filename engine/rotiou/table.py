@@ -137,12 +137,27 @@ class Table:
         ).tolist()
         return places
 
-    def filtered(self, min_score: float | None = None, label_map: Mapping[Name, Name] | None = None) -> Table:
-        """Without the shapes that score below `min_score`, and with classes renamed. Shapes keep their ids."""
+    def labeler_code(self, name: Any, option: str) -> int:
+        """-1 for None."""
+        if name is None:
+            return -1
+        if as_name(name, (option,)) not in self.labeler_names:
+            raise InputError((option,), f"No annotation is by the labeler {name!r:.80}")
+        return self.labeler_names.index(name)
+
+    def filtered(
+        self, min_score: float | None = None, label_map: Mapping[Name, Name] | None = None, truth: Name | None = None
+    ) -> Table:
+        """Without the shapes that score below `min_score`, and with classes renamed. Shapes keep their ids.
+
+        The labeler `truth` keeps every shape: the scores that pre-labels leave there are no reason to drop one.
+        """
         table = self
         names: list[Any] = list(self.label_names)
         least = None if min_score is None else as_number(min_score, "min_score")
         if least is not None and self.scores is not None and (low := self.scores < least).any():
+            if truth is not None:
+                low &= np.repeat(self.labeler != self.labeler_code(truth, "truth"), np.diff(self.first_shape))
             table = replace(self, ids=self.shape_ids()).only(~low)
         if label_map is not None:
             for code, (key, name) in by_label_name(names, label_map, "label_map").items():

@@ -11,7 +11,7 @@ import rotiou
 from rotiou_service.cli import main
 from rotiou_service.options import EvaluationOptions
 from tests.exports import saving
-from tests.exports.saving import SQUARE
+from tests.exports.saving import SQUARE, result
 
 FAR = "110 10 150 10 150 50 110 50"
 # By score: a false detection, then one of the two ships. AP over all points is 1/2 x 1/2.
@@ -63,6 +63,51 @@ def test_a_fault_names_its_file(tmp_path, capsys, files, words):
     saving.write(tmp_path, files)
     assert main(["evaluate", "truth", "other", "--protocol=dota"]) == 2
     assert re.search(words, capsys.readouterr().err)
+
+
+SHIP, BUOY = ("ship", 300, 200, 120, 40, 30), ("ship", 700, 300, 20, 20, 0)
+
+
+def with_predictions(*users_by_task):
+    """Everyone draws the ship of each image. One model finds it, and the other scores a buoy above it."""
+    ship, buoy = result(SHIP, score=0.6), result(BUOY, id="buoy", score=0.9)
+    predictions = [{"model_version": "v1", "result": [ship, buoy]}, {"model_version": "v2", "result": [ship]}]
+    return [
+        {
+            "id": at,
+            "data": {"image": f"{at}.jpg"},
+            "annotations": [{"completed_by": user, "result": [result(SHIP)]} for user in users],
+            "predictions": predictions,
+        }
+        for at, users in enumerate(users_by_task, 1)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("users", "flags", "truth", "names"),
+    [
+        ([[1], [1]], [], "1", ["v1", "v2"]),
+        ([[1], [2]], ["--labeler-names=path"], "p", ["p (v1)", "p (v2)"]),
+        ([[1, 2], [1, 2]], ["--gold=2"], "2", ["v1", "v2"]),
+    ],
+)
+def test_one_export_holds_both_the_truth_and_the_predictions(tmp_path, capsys, users, flags, truth, names):
+    (tmp_path / "p.json").write_text(json.dumps(with_predictions(*users)))
+    command = ["evaluate", "p.json", "--predictions", "--protocol=voc", "--intervals", "--report=page.html", "--json"]
+    assert main([*command, *flags]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert found["gold"] == truth
+    assert {one["labeler"]: one["map"] for one in found["models"]} == dict(zip(names, (0.5, 1), strict=True))
+    assert [sorted(one["models"]) for one in found["differences"]] == [names]
+    assert any("'1' were left out" in warning for warning in found["warnings"]) == (truth == "2")
+
+
+def test_the_page_draws_no_detection_below_min_score_and_all_of_the_truth(tmp_path):
+    (task,) = with_predictions([1])
+    task["annotations"][0]["result"] = [result(SHIP, score=0.125)]
+    (tmp_path / "p.json").write_text(json.dumps([task]))
+    assert main(["evaluate", "p.json", "--predictions", "--protocol=voc", "--min-score=0.7", "--report=page.html"]) == 0
+    assert re.findall(r'"score":(\[.*?\])', (tmp_path / "page.html").read_text())[-1] == "[0.125,0.9]"
 
 
 def test_dota_gives_the_devkits_figures(samples, tmp_path, capsys):

@@ -150,6 +150,15 @@ def test_predictions_are_scored_on_request():
     assert read(files, predictions=True).table.scores.tolist() == [0.75]
 
 
+@pytest.mark.parametrize(
+    ("user", "version", "names", "model"), [(1, "v2", "path", "p (v2)"), (None, None, "export", "p (predictions)")]
+)
+def test_a_newer_prediction_does_not_stand_in_for_an_annotation(user, version, names, model):
+    prediction = {"model_version": version, "created_at": "2026", "result": [result(SHIP)]}
+    files = {"p.json": [task(answer(user, created_at="2025"), predictions=[prediction])]}
+    assert counts(read(files, predictions=True, labeler_names=names)) == {("a", "p"): 0, ("a", model): 1}
+
+
 def test_json_min_merges_geometry_across_keys_but_not_within_one():
     labeled = region(SHIP) | SIZE
     plain = {name: value for name, value in labeled.items() if name != "rectanglelabels"}

@@ -1,7 +1,6 @@
 """Scores detectors against the truth."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Unpack
 
 import numpy as np
@@ -18,7 +17,7 @@ from rotiou.inputs.arrays import Name, as_count, name_order
 from rotiou.inputs.conventions import ConventionFields
 from rotiou.inputs.tables import Annotations, as_table
 from rotiou.review.explanations import some
-from rotiou.review.rules import as_scored, labeler_code, unused_labels
+from rotiou.review.rules import as_scored, unused_labels
 from rotiou.runtime.budget import current_budget
 from rotiou.table import Table
 
@@ -37,15 +36,6 @@ def _warnings(table: Table, gold: int, results: list[ModelResult]) -> Iterator[s
         yield f"ap is undefined for classes that the truth lacks, and map leaves them out: {some(strange)}."
     if lost := [model.labeler for model in results if model.detections and not model.matches]:
         yield f"No detection of {some(lost)} matches a truth. Check their format, classes and scale."
-
-
-def _truth_keeps_all(table: Table, gold: int) -> Table:
-    """Scores in the truth, as pre-labels leave them, are no reason to drop a label."""
-    if table.scores is None:
-        return table
-    return replace(
-        table, scores=np.where(np.repeat(table.labeler == gold, np.diff(table.first_shape)), np.nan, table.scores)
-    )
 
 
 def evaluate(
@@ -75,12 +65,12 @@ def evaluate(
         as_count(max_suspects, "max_suspects", 0),
     )
     limit = None if max_detections is None else as_count(max_detections, "max_detections", 1)
-    if (truth := labeler_code(given, gold, "gold")) < 0:
+    if (truth := given.labeler_code(gold, "gold")) < 0:
         raise InputError(("gold",), "Name the labeler who is the truth", "missing")
     if not (models := [code for code in range(len(given.labeler_names)) if code != truth]):
         raise InputError(("images",), "Only the truth is here; list each model for at least one image", "missing")
     check_detections(given, truth, needs_scores=settings.recalls is not None)
-    table = as_scored(given if min_score is None else _truth_keeps_all(given, truth), min_score, label_map)
+    table = as_scored(given, min_score, label_map, gold)
     count, most = len(table.label), min(most, len(table.label))
     for_a_model = len(table.label_names) * _CLASS_VALUES + most * _SUSPECT_VALUES
     current_budget().spend(len(models) * (count + 20_000), len(models) * for_a_model, "send fewer models or classes")

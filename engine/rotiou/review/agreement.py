@@ -22,7 +22,7 @@ from rotiou.review.lazy import LazyConflicts
 from rotiou.review.merging import Tallies
 from rotiou.review.plans import Plan, tally, tally_parts
 from rotiou.review.report import Agreement, Section
-from rotiou.review.rules import as_scored, labeler_code, match_rule, unused_labels
+from rotiou.review.rules import as_scored, match_rule, unused_labels
 from rotiou.review.runs import Scope, name_keys
 from rotiou.review.shapes import check_shapes, headings
 from rotiou.review.stores import Held, Spool
@@ -65,10 +65,10 @@ def _steps_for(wanted: frozenset[Section]) -> int:
 
 def _scope(table: Table, gold: Any, partial_gold: Any) -> Scope:
     if partial_gold is None:
-        return Scope(labeler_code(table, gold, "gold"), gold is not None, gold is None, True)
+        return Scope(table.labeler_code(gold, "gold"), gold is not None, gold is None, True)
     if gold is not None:
         raise InputError(("partial_gold",), "Give gold or partial_gold, not both", "contradiction")
-    return Scope(labeler_code(table, partial_gold, "partial_gold"), True, True, True)
+    return Scope(table.labeler_code(partial_gold, "partial_gold"), True, True, True)
 
 
 def _add_labelers(report: Agreement, plan: Plan, tallies: Tallies, parts: Parts | None) -> None:

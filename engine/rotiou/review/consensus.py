@@ -18,7 +18,7 @@ from rotiou.reshaping.fusion import fuse
 from rotiou.review.attributes import EMPTY, Attribute, coded_attributes, recoded
 from rotiou.review.records import Records
 from rotiou.review.report import Consensus, FusedImage, FusedObject, Member, Value
-from rotiou.review.rules import MatchRule, as_scored, labeler_code, match_rule, unused_labels
+from rotiou.review.rules import MatchRule, as_scored, match_rule, unused_labels
 from rotiou.review.runs import REMEDY, Scope, Search, each_run, name_keys, search_run, shapes_of
 from rotiou.review.shapes import given_at
 from rotiou.review.voting import commonest, vote
@@ -165,7 +165,7 @@ def consensus(
     if type(images) is Parts:
         parts, images = images.filtered(min_score, label_map), images.digest
     table = as_scored(given := as_table(images, **convention), min_score, label_map)
-    rule, gold_code = match_rule(table, threshold, label_thresholds, tolerance), labeler_code(table, gold, "gold")
+    rule, gold_code = match_rule(table, threshold, label_thresholds, tolerance), table.labeler_code(gold, "gold")
     least = None if min_votes is None else as_count(min_votes, "min_votes", 1)
     attributes, warnings = coded_attributes(table), unused_labels(given, label_map, table, label_thresholds)
     if parts is None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rotiou.errors import InputError
-from rotiou.inputs.arrays import Floats, Name, as_name, as_number
+from rotiou.inputs.arrays import Floats, Name, as_number
 from rotiou.review.comparisons import near_miss_floor
 from rotiou.review.explanations import some
 from rotiou.review.shapes import check_shapes
@@ -20,12 +20,12 @@ class MatchRule(NamedTuple):
     tolerance: float
 
 
-def as_scored(table: Table, min_score: Any, label_map: Any) -> Table:
+def as_scored(table: Table, min_score: Any, label_map: Any, truth: Any = None) -> Table:
     if min_score is None and label_map is None:
         return table
     # Faults are named by their place as it was given.
     check_shapes(table)
-    return table.filtered(min_score, label_map)
+    return table.filtered(min_score, label_map, truth)
 
 
 def match_rule(table: Table, threshold: Any, label_thresholds: Any, tolerance: Any) -> MatchRule:
@@ -58,12 +58,3 @@ def unused_labels(given: Table, label_map: Any, scored: Table, label_thresholds:
     """Warnings for the classes that options name and no shape has. That is no error: a task may lack some."""
     warnings = _unused("label_map", label_map, given) if label_map else []
     return warnings + _unused("label_thresholds", label_thresholds, scored) if label_thresholds else warnings
-
-
-def labeler_code(table: Table, name: Any, option: str) -> int:
-    """-1 for None."""
-    if name is None:
-        return -1
-    if as_name(name, (option,)) not in table.labeler_names:
-        raise InputError((option,), f"No annotation is by the labeler {name!r:.80}")
-    return table.labeler_names.index(name)

@@ -59,7 +59,7 @@ def evaluation(request: Request, call: Call) -> Evaluation | Reply:
     project, options = _project(request, call, as_detections=True), request["scoring"]
     result = evaluate_project(project, options)
     if "text/html" in call.accept:
-        return whole_reply(render_evaluation(result, scored_table(project, options)).encode(), HTML)
+        return whole_reply(render_evaluation(result, scored_table(project, options, result.gold)).encode(), HTML)
     if ZIP in call.accept:
         return zip_reply(evaluation_spreadsheets(result, project), "evaluation", result.warnings)
     return result

@@ -52,7 +52,8 @@ def _summary(evaluation: Evaluation) -> Iterator[str]:
 def _page(evaluation: Evaluation, project: Project, options: EvaluationOptions, pictures: Path | None) -> str:
     from rotiou_service.report import render_evaluation
 
-    return render_evaluation(evaluation, scored_table(project, options), pictures, project.task_links)
+    table = scored_table(project, options, evaluation.gold)
+    return render_evaluation(evaluation, table, pictures, project.task_links)
 
 
 def run(arguments: Namespace) -> int:

@@ -95,6 +95,7 @@ def _list_frames(exports: list[Export], names: list[list[str]], images: Images, 
                 if frame in listed and like.labeler not in images[image]:
                     work = export.start(image, like.size, like.labeler, is_answer=is_answer, frame=frame)
                     work.file, work.kind, work.task = like.file, like.kind, like.task
+                    work.is_prediction = like.is_prediction
                     images[image][like.labeler] = [work]
                     own.append(image)
 

@@ -49,6 +49,8 @@ class Project:
     dialect: Dialect
     first_labelers: list[str]
     """Those of the first export."""
+    first_models: list[str]
+    """Those among them whose answers are Label Studio's predictions."""
     links: list[str]
     """The links that were followed to files or folders elsewhere."""
     drawn: int
@@ -145,6 +147,7 @@ def _read(sources: list[Source], reading: Reading, progress: Progress | None, cl
         works=images,
         dialect=reading.dialect,
         first_labelers=first_labelers,
+        first_models=sorted({work.labeler for work in first.works if work.is_prediction}),
         links=[link for source in sources for link in source.links],
         drawn=drawn,
         parts=parts,

@@ -47,6 +47,7 @@ class Work:
     tags: Tags | None = None
     """Of the Label Studio project that `task` is in."""
     view: View | None = None
+    is_prediction: bool = False
 
     def place_of(self, shape: object) -> str:
         return f"{self.place:.200}, shape {shape!s:.80}" if self.place else f"line {shape}"

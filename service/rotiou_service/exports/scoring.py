@@ -7,7 +7,7 @@ from rotiou import Agreement, InputError, Name, Table, agreement
 from rotiou_service.exports.option_values import listed, paired
 from rotiou_service.exports.project import Project
 from rotiou_service.exports.values import number, some
-from rotiou_service.options import EvaluationOptions, ShapeOptions, option
+from rotiou_service.options import ShapeOptions, option
 
 # Labelers who share nothing but the task still match more than this. Too few boxes prove nothing.
 _NEXT_TO_NOTHING, _ENOUGH_BOXES = 0.1, 10
@@ -32,10 +32,10 @@ def match_rules(
     return rules | {"label_thresholds": label_thresholds, "label_map": label_map}
 
 
-def scored_table(project: Project, options: ShapeOptions) -> Table:
+def scored_table(project: Project, options: ShapeOptions, truth: Name | None = None) -> Table:
     """Without the shapes below `min_score`, and with the classes of `label_map`: what a report is drawn from."""
-    least = None if isinstance(options, EvaluationOptions) else options.min_score  # The truth keeps all of its shapes.
-    return project.table.filtered(least, match_rules(project, label_map=options.label_map)["label_map"])
+    renaming = match_rules(project, label_map=options.label_map)["label_map"]
+    return project.table.filtered(options.min_score, renaming, truth)
 
 
 def misread_warning(labelers: Sequence[Name]) -> str:

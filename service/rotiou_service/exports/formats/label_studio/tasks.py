@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rotiou_service.exports.documents import is_list
@@ -39,19 +39,30 @@ def _age(annotation: Json) -> tuple[str, float]:
     return str(annotation.get("updated_at") or annotation.get("created_at") or ""), number(annotation.get("id") or 0)
 
 
-def _answers(export: Export, task: Json, place: str, with_predictions: bool) -> Iterator[tuple[str, Json]]:
-    """Each annotation of the task, with its labeler."""
-    for annotation in task.get("annotations") or task.get("completions") or ():
+def _annotations(task: Json) -> Sequence[Json]:
+    return task.get("annotations") or task.get("completions") or ()
+
+
+def _model(export: Export, prediction: Json) -> str:
+    """Never the name of the export's people, or the newer of the two would stand for both."""
+    version, by_path = prediction.get("model_version"), export.reading.options.labeler_names == "path"
+    if version and not by_path:
+        return str(version)
+    return f"{export.name} ({version or 'predictions'})" if export.kept["names_people"] else export.name
+
+
+def _answers(export: Export, task: Json, place: str, with_predictions: bool) -> Iterator[tuple[str, bool, Json]]:
+    """Each annotation of the task, with its labeler and whether that is a model."""
+    for annotation in _annotations(task):
         if annotation.get("was_cancelled") or annotation.get("skipped"):
             export.skip("annotations that were cancelled", f"{place}, annotation {annotation.get('id')}")
         else:
-            yield _author(export, annotation), annotation
+            yield _author(export, annotation), False, annotation
     if with_predictions:
         for prediction in task.get("predictions") or ():
             if not isinstance(prediction, dict):
                 raise export.error("The export lists only the ids of its predictions; export them in full")
-            model = prediction.get("model_version") if export.reading.options.labeler_names == "export" else None
-            yield str(model or export.name), prediction
+            yield _model(export, prediction), True, prediction
     elif task.get("predictions"):
         export.reading.note(f"Label Studio's predictions were not scored; set {option('predictions')} to add them.")
 
@@ -135,17 +146,17 @@ def _read_task(export: Export, task: Json, at: int, with_predictions: bool) -> N
     task_id = id if id is None else str(id)
     place = export.place = f"task {id or at!s:.80}"
     answers = [
-        (author, annotation, _by_view(export, annotation["result"] or []))
-        for author, annotation in _answers(export, task, place, with_predictions)
+        (author, is_model, annotation, _by_view(export, annotation["result"] or []))
+        for author, is_model, annotation in _answers(export, task, place, with_predictions)
     ]
-    results = [own for _, _, views in answers for own in views.values()]
+    results = [own for _, _, _, views in answers for own in views.values()]
     video = None if results and "x" in results[0][0]["value"] else _video_of(task, results)
-    images = {} if video else _images(export, task, {view for _, _, views in answers for view in views})
-    for author, annotation, views in answers:
+    images = {} if video else _images(export, task, {view for _, _, _, views in answers for view in views})
+    for author, is_model, annotation, views in answers:
         export.place = place if annotation.get("id") is None else f"{place}, annotation {annotation['id']}"
         age = _age(annotation)
         if video:
-            details = {"task": task_id, "age": age, "in_fractions": True}
+            details = {"task": task_id, "age": age, "in_fractions": True, "is_prediction": is_model}
             _read_video(export, video, [result for own in views.values() for result in own], author, details)
             continue
         for view in views.keys() - images.keys():
@@ -154,6 +165,7 @@ def _read_task(export: Export, task: Json, at: int, with_predictions: bool) -> N
             own = views.get(view)
             size = size_of(own[0].get("original_width"), own[0].get("original_height")) if own else None
             work = export.start(image, size, author, task=task_id, age=age, in_fractions=True, tags=tags, view=view)
+            work.is_prediction = is_model
             if own:
                 add_results(export, work, own)
 
@@ -161,7 +173,11 @@ def _read_task(export: Export, task: Json, at: int, with_predictions: bool) -> N
 def read(export: Export, document: Any) -> None:
     """An export of predictions alone is read by them."""
     export.reading.dialect.label_studio = export.reading.dialect.label_studio or tags_of(export)
-    has_annotations = any(task.get("annotations") or task.get("completions") for task in tasks_of(export, document))
-    with_predictions = export.reading.options.predictions or (is_list(document) and not has_annotations)
+    options, has_annotations = export.reading.options, any(map(_annotations, tasks_of(export, document)))
+    with_predictions = options.predictions or (is_list(document) and not has_annotations)
+    annotations = (one for task in tasks_of(export, document) for one in _annotations(task))
+    export.kept["names_people"] = options.predictions and (
+        options.labeler_names == "path" or not all(one.get("completed_by") for one in annotations)
+    )
     for at, task in enumerate(tasks_of(export, document), 1):
         _read_task(export, task, at, with_predictions)
