@@ -1,4 +1,5 @@
 import math
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -179,15 +180,18 @@ def test_a_union_is_charged_for_the_crossings_that_it_meets(rng):
     assert refusal.value.loc == ("boxes", 1)
 
 
+@pytest.mark.parametrize("method", ["hard", "gaussian"])
 @pytest.mark.parametrize("convention", [DEG, QUAD, POLYGON], ids=name_of)
-def test_boxes_that_outgrow_the_cache_are_kept_as_their_labels_are_one_by_one(rng, convention):
-    count = FAR_FROM_CACHE + 37
+def test_boxes_that_outgrow_the_cache_are_kept_as_their_labels_are_one_by_one(rng, convention, method):
+    count, nms = FAR_FROM_CACHE + 37, partial(rotiou.nms, method=method, min_score=0.1, **convention)
     rows = boxes(rng, count // 10, 8000)[rng.integers(count // 10, size=count)] + rng.normal(0, 2, (count, 5))
     rows, scores, labels = rotiou.convert(rows, convention, **DEG), rng.random(count), rng.integers(2, size=count)
-    own = [np.flatnonzero(labels == label) for label in (0, 1)]
-    wanted = np.concatenate([at[rotiou.nms([rows[one] for one in at], scores[at], **convention).keep] for at in own])
+    wanted = []
+    for own in np.flatnonzero(labels == 0), np.flatnonzero(labels == 1):
+        keep, final = nms([rows[at] for at in own], scores[own])
+        wanted += zip(own[keep].tolist(), final.tolist(), strict=True)
     assert len(wanted) < count / 2
-    assert rotiou.nms(rows, scores, labels=labels, **convention).keep.tolist() == sorted(wanted, key=(-scores).item)
+    assert list(zip(*nms(rows, scores, labels=labels), strict=True)) == sorted(wanted, key=lambda one: -one[1])
 
 
 def test_a_member_of_a_union_that_rounds_to_nothing_adds_nothing():

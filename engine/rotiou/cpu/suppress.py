@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from rotiou.cpu.culling import GATHER_WORK
+from rotiou.cpu.fetching import FAR_FROM_CACHE, fetch_lines, fetch_row
 from rotiou.cpu.gathering import gather
-from rotiou.cpu.intrinsics import lowest_bit, on_stack, pointer
+from rotiou.cpu.intrinsics import LINE, lowest_bit, on_stack, pointer
 from rotiou.cpu.loops import RUN, RUN_SIZE, run_loop
 from rotiou.cpu.measures import core_of
 from rotiou.cpu.polygon_work import found_edge_work
@@ -62,6 +63,13 @@ def _start_heap(queue: Ints, positions: Ints, scores: Floats, keys: Floats, ente
             size += 1
 
 
+@helper
+def _fetch_leaves(tree: Tree, scores: Floats, leaf: int) -> None:
+    """What a search from this leaf reads first."""
+    fetch_lines(scores, leaf * NODE, NODE // LINE, len(scores))
+    fetch_lines(tree.nodes, max(leaf - 1, 0) * 4 * NODE, 3 * 4 * NODE // LINE, len(tree.nodes))
+
+
 @kernel
 def suppress(
     boxes: Floats,
@@ -99,6 +107,7 @@ def suppress(
         _start_heap(queue, positions, lowered, keys, np.zeros(len(keys), np.bool_))
     run, values = on_stack(RUN_SIZE), on_stack(RUN)
     kept = taken = work = 0
+    is_far = method != HARD and count >= FAR_FROM_CACHE
     while taken < count and kept < max_keep and work <= max_work:
         index = queue[taken]
         own = positions[index]
@@ -121,13 +130,23 @@ def suppress(
         kept += 1
         remove(tree, own)
         group, row = groups[index] if len(groups) else 0, rows[own]
+        # The next box most likely lies in the leaf that is second in the heap.
+        following = positions[queue[1 + (keys[2] > keys[1])]] // NODE if is_far else 0
         begin, end = search(tree, core_of(boxes, row, share), tree.starts[group], tree.starts[group + 1], found)
         work += end * (GATHER_WORK if method == HARD else GATHER_WORK + _DECAY_WORK)
         work += found_edge_work(boxes, row, boxes, rows, found, begin, end)
+        if is_far:
+            for at in range(begin, end):
+                fetch_row(boxes, found[at])
+                fetch_lines(lowered, found[at], 1, len(lowered))
         for start in range(begin, end if work <= max_work else 0, RUN):
             lanes = min(RUN, end - start)
             gather(boxes, rows, found, start, lanes, run)
+            if is_far:
+                _fetch_leaves(tree, lowered, following)
             run_loop(overlap, pointer(boxes, row * fields), run, values, lanes, flag)
+            if is_far:
+                fetch_lines(boxes, following * NODE * fields, NODE * fields // LINE, boxes.size)
             for lane in range(lanes):
                 iou, position = values[lane], found[start + lane]
                 if iou <= threshold:
