@@ -84,7 +84,7 @@ def _best_found(tree: Tree, scores: Floats, own: int, found: Ints, begin: int, e
     for at in range(begin, end):
         position = found[at]
         score = scores[position]
-        if (score >= highest) & (position != own) and (score > highest or tree.order[position] < tree.order[best]):
+        if score >= highest and (score > highest or tree.order[position] < tree.order[best]):
             best, highest = position, score
     return best
 

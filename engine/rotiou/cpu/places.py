@@ -13,7 +13,7 @@ from rotiou.geometry.reading import FOUR_CORNERS, TWO_CORNERS
 from rotiou.geometry.scalars import clamp, greater, lesser, ratio, unit_for
 from rotiou.geometry.shapes import UNIT
 from rotiou.inputs.arrays import Floats, Ints
-from rotiou.runtime.compiling import helper, scalar, stage
+from rotiou.runtime.compiling import helper, stage
 
 # In place of a format's layout.
 PREPARED = -1.0
@@ -23,6 +23,8 @@ _CURVE_BITS = 7
 _SIDE = 1 << _CURVE_BITS
 # A cell of more boxes is ordered inside too.
 _CROWDED = 48
+# So many cells are passed over at once where even together they are not crowded.
+_STRIDE = 8
 # Boxes this many times the mean size are kept apart, or each would swell a node of small ones.
 _LARGE = 8.0
 _DEEPEST = 12
@@ -85,17 +87,12 @@ def _assign_cells(rows: Floats, layout: float, order: Ints, first: int, last: in
     return (1 << 2 * bits) + 1
 
 
-@scalar
-def ordering_room(count: int) -> int:
-    """The length of the scratch that `order_by_place` needs."""
-    return 2 * count + min(4 * count, _SIDE * _SIDE) + 2
-
-
 @stage
 def order_by_place(rows: Floats, layout: float, order: Ints, starts: Ints, scratch: Ints) -> None:
     """Sort each group by cell, then each crowded cell in turn, so that far-apart clusters are ordered inside too.
 
-    A group's order depends on its own boxes alone.
+    A group's order depends on its own boxes alone. `scratch` has six numbers for each box and two more. Their 32 bits
+    leave more of the cache to the rows.
     """
     use_whole_vectors()
     count = len(order)
@@ -115,8 +112,8 @@ def order_by_place(rows: Floats, layout: float, order: Ints, starts: Ints, scrat
                 order[at] = by_cell[at]
             cell = 0 if depth < _DEEPEST else buckets
             while cell < buckets:
-                if cell_starts[min(cell + 8, buckets)] - cell_starts[cell] <= _CROWDED:
-                    cell += 8
+                if cell_starts[min(cell + _STRIDE, buckets)] - cell_starts[cell] <= _CROWDED:
+                    cell += _STRIDE
                     continue
                 begin, end = np.int64(cell_starts[cell]), np.int64(cell_starts[cell + 1])
                 cell += 1

@@ -13,7 +13,7 @@ from rotiou.cpu.intrinsics import LANES, LINE, Pointer, moved, on_stack, pointer
 from rotiou.cpu.loops import RUN, RUN_SIZE, whole_vectors
 from rotiou.cpu.measures import bounds_at
 from rotiou.cpu.ordering import group_by
-from rotiou.cpu.places import PREPARED, order_by_place, ordering_room
+from rotiou.cpu.places import PREPARED, order_by_place
 from rotiou.cpu.vectors import HALF_NODE, NODE, greatest_of, least_of, meeting_mask, spread_bits
 from rotiou.geometry.shapes import RECTANGLE_FIELDS, Bounds, store
 from rotiou.inputs.arrays import Floats, Ints
@@ -38,8 +38,8 @@ class Tree(NamedTuple):
 
 @scalar
 def tree_room(count: int) -> int:
-    """The length of a tree's memory, which serves to order its boxes first."""
-    return max((count // (NODE - 1) + 64 // _NODE_BITS) * 4 * NODE + LINE, ordering_room(count))
+    """The length of a tree's memory, which is also enough to order its boxes in first."""
+    return (count // (NODE - 1) + 64 // _NODE_BITS) * 4 * NODE + LINE
 
 
 @stage
