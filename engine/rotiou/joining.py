@@ -95,7 +95,7 @@ def without_images(table: Table) -> Table:
 def digest_of(table: Table) -> Table:
     """Every image and annotation, but only one shape for each class, convention, labeler, and value that a labeler
     gives an attribute. Each is the last of its kind that `min_score` would drop; the first of all to go is kept too."""
-    kept, labeler = np.zeros(len(table.label), np.bool_), np.repeat(table.labeler, np.diff(table.first_shape))
+    kept, labeler = np.zeros(len(table.label), np.bool_), table.labeler_of_shapes()
     places = np.arange(len(kept))
     rising = places if table.scores is None else np.argsort(table.scores)
     convention = np.zeros(len(kept), np.int64)

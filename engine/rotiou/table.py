@@ -104,6 +104,9 @@ class Table:
     def image_of_shapes(self) -> Ints:
         return np.repeat(np.arange(len(self.image_ids)), np.diff(self.first_shape[self.first_annotation]))
 
+    def labeler_of_shapes(self) -> Ints:
+        return np.repeat(self.labeler, np.diff(self.first_shape))
+
     def images_of(self, shapes: Ints) -> Ints:
         annotations = np.searchsorted(self.first_shape, shapes, "right") - 1
         return np.searchsorted(self.first_annotation, annotations, "right") - 1
@@ -157,7 +160,7 @@ class Table:
         least = None if min_score is None else as_number(min_score, "min_score")
         if least is not None and self.scores is not None and (low := self.scores < least).any():
             if truth is not None:
-                low &= np.repeat(self.labeler != self.labeler_code(truth, "truth"), np.diff(self.first_shape))
+                low &= self.labeler_of_shapes() != self.labeler_code(truth, "truth")
             table = replace(self, ids=self.shape_ids()).only(~low)
         if label_map is not None:
             for code, (key, name) in by_label_name(names, label_map, "label_map").items():

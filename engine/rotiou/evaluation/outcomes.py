@@ -61,7 +61,7 @@ def _beyond(most: int, table: Table, order: Ints) -> Ints:
 
 
 def match_table(table: Table, gold: int, settings: Settings, max_detections: int | None) -> Matched:
-    count, labeler = len(table.label), np.repeat(table.labeler, np.diff(table.first_shape))
+    count, labeler = len(table.label), table.labeler_of_shapes()
     given = np.arange(count) if table.source_rows is None else np.argsort(table.source_rows, kind="stable")
     owners, ranks, left_out, by_model = labeler[given], np.empty(count, np.int64), table.ignore.copy(), {}
     ranked = 0

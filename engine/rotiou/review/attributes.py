@@ -65,7 +65,7 @@ def coded_attributes(table: Table, text_attributes: Any = None) -> list[Attribut
         raise InputError(("text_attributes",), "Expected a list of names of attributes")
     if not table.attributes:
         return []
-    labeler, count = np.repeat(table.labeler, np.diff(table.first_shape)), len(table.labeler_names)
+    labeler, count = table.labeler_of_shapes(), len(table.labeler_names)
     return [
         _coded(name, table.attributes[name], labeler, count, name in (text_attributes or ()))
         for name in sorted(table.attributes)

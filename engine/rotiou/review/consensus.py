@@ -99,7 +99,7 @@ def _voted_attributes(attributes: list[Attribute], groups: _Groups) -> tuple[lis
 
 
 def _members(table: Table, groups: _Groups) -> list[list[Member]]:
-    shapes, labeler = groups.members, np.repeat(table.labeler, np.diff(table.first_shape))
+    shapes, labeler = groups.members, table.labeler_of_shapes()
     names, labels = named(table.labeler_names, labeler[shapes]), named(table.label_names, table.label[shapes])
     members = list(map(Member, names, named(table.shape_ids(), shapes), labels, strict=True))
     return [members[start:stop] for start, stop in pairwise(groups.starts.tolist())]

@@ -42,7 +42,7 @@ def _bystanders(project: Project, truth: str) -> set[str]:
 
 def _without_shapes_of(table: Table, labelers: set[str]) -> Table:
     is_kept = np.array([name not in labelers for name in table.labeler_names])
-    return table.only(np.repeat(is_kept[table.labeler], np.diff(table.first_shape))) if labelers else table
+    return table.only(is_kept[table.labeler_of_shapes()])
 
 
 def evaluate_project(project: Project, options: EvaluationOptions) -> Evaluation:
@@ -52,8 +52,9 @@ def evaluate_project(project: Project, options: EvaluationOptions) -> Evaluation
         raise InputError(("files",), "Give the truth, and then the detections of at least one model", "missing")
     keywords: dict[str, Any] = vars(options) | {"gold": truth, "label_map": renaming}
     bystanders = _bystanders(project, truth)
+    table = _without_shapes_of(project.table, bystanders) if bystanders else project.table
     try:
-        evaluation = evaluate(_without_shapes_of(project.table, bystanders), **keywords)
+        evaluation = evaluate(table, **keywords)
     except InputError as error:
         located = project.located(error)
         if error.type == "unknown_image":

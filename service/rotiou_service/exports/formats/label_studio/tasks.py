@@ -2,7 +2,9 @@
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from functools import cache
 from typing import Any
 
 from rotiou_service.exports.documents import is_list
@@ -16,6 +18,9 @@ from rotiou_service.exports.values import Json, name_of, number, size_of
 from rotiou_service.options import option
 
 GROUND_TRUTH = "ground_truth"
+
+_Namer = Callable[[Any], str]
+"""From a prediction's version to its labeler."""
 
 _MOST_IMAGES = 10_000
 _VIDEO = re.compile(r"\.(mp4|webm|mov|avi|mkv|m4v|ogv)$", re.IGNORECASE)
@@ -43,26 +48,38 @@ def _annotations(task: Json) -> Sequence[Json]:
     return task.get("annotations") or task.get("completions") or ()
 
 
-def _model(export: Export, prediction: Json) -> str:
-    """Never the name of the export's people, or the newer of the two would stand for both."""
-    version, by_path = prediction.get("model_version"), export.reading.options.labeler_names == "path"
-    if version and not by_path:
-        return str(version)
-    return f"{export.name} ({version or 'predictions'})" if export.kept["names_people"] else export.name
+def _model_namer(export: Export, document: Any) -> _Namer:
+    """A model never has the name of the export's people, or the newer of the two would stand for both."""
+    options = export.reading.options
+    by_path = options.labeler_names == "path"
+
+    @cache
+    def has_unnamed_people() -> bool:
+        """This parses a long file again. The copy keeps the reader's place."""
+        tasks = tasks_of(copy(export), document)
+        return not all(one.get("completed_by") for task in tasks for one in _annotations(task))
+
+    def name(version: Any) -> str:
+        if version and not by_path:
+            return str(version)
+        is_taken = options.predictions and (by_path or has_unnamed_people())
+        return f"{export.name} ({version or 'predictions'})" if is_taken else export.name
+
+    return name
 
 
-def _answers(export: Export, task: Json, place: str, with_predictions: bool) -> Iterator[tuple[str, bool, Json]]:
+def _answers(export: Export, task: Json, place: str, name_model: _Namer | None) -> Iterator[tuple[str, bool, Json]]:
     """Each annotation of the task, with its labeler and whether that is a model."""
     for annotation in _annotations(task):
         if annotation.get("was_cancelled") or annotation.get("skipped"):
             export.skip("annotations that were cancelled", f"{place}, annotation {annotation.get('id')}")
         else:
             yield _author(export, annotation), False, annotation
-    if with_predictions:
+    if name_model:
         for prediction in task.get("predictions") or ():
             if not isinstance(prediction, dict):
                 raise export.error("The export lists only the ids of its predictions; export them in full")
-            yield _model(export, prediction), True, prediction
+            yield name_model(prediction.get("model_version")), True, prediction
     elif task.get("predictions"):
         export.reading.note(f"Label Studio's predictions were not scored; set {option('predictions')} to add them.")
 
@@ -141,13 +158,13 @@ def _read_video(export: Export, video: str, results: list[Json], labeler: str, d
     add_video_results(export, on_frame, results)
 
 
-def _read_task(export: Export, task: Json, at: int, with_predictions: bool) -> None:
+def _read_task(export: Export, task: Json, at: int, name_model: _Namer | None) -> None:
     id, tags = task.get("id"), tags_of(export)
     task_id = id if id is None else str(id)
     place = export.place = f"task {id or at!s:.80}"
     answers = [
         (author, is_model, annotation, _by_view(export, annotation["result"] or []))
-        for author, is_model, annotation in _answers(export, task, place, with_predictions)
+        for author, is_model, annotation in _answers(export, task, place, name_model)
     ]
     results = [own for _, _, _, views in answers for own in views.values()]
     video = None if results and "x" in results[0][0]["value"] else _video_of(task, results)
@@ -173,11 +190,8 @@ def _read_task(export: Export, task: Json, at: int, with_predictions: bool) -> N
 def read(export: Export, document: Any) -> None:
     """An export of predictions alone is read by them."""
     export.reading.dialect.label_studio = export.reading.dialect.label_studio or tags_of(export)
-    options, has_annotations = export.reading.options, any(map(_annotations, tasks_of(export, document)))
-    with_predictions = options.predictions or (is_list(document) and not has_annotations)
-    annotations = (one for task in tasks_of(export, document) for one in _annotations(task))
-    export.kept["names_people"] = options.predictions and (
-        options.labeler_names == "path" or not all(one.get("completed_by") for one in annotations)
-    )
+    has_annotations = any(map(_annotations, tasks_of(export, document)))
+    with_predictions = export.reading.options.predictions or (is_list(document) and not has_annotations)
+    name_model = _model_namer(export, document) if with_predictions else None
     for at, task in enumerate(tasks_of(export, document), 1):
-        _read_task(export, task, at, with_predictions)
+        _read_task(export, task, at, name_model)
